@@ -1,0 +1,47 @@
+# Compiler settings, and the functions that declare this project's libraries and tests.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Our warnings, include root and optimisation level. Only code that runs per instruction or per access needs more than
+# -O1, and the rest compiles much faster without.
+function(warpwise_settings target optimisation)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wno-missing-field-initializers>
+    $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${WARPWISE_WERROR}>>:-Werror>
+    $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<NOT:$<CONFIG:Debug>>>:${optimisation}>)
+endfunction()
+
+# warpwise_library(NAME [HOT] SOURCES ... USES ...) declares the static library warpwise_NAME.
+function(warpwise_library name)
+  cmake_parse_arguments(ARG "HOT" "" "SOURCES;USES" ${ARGN})
+  add_library(warpwise_${name} STATIC ${ARG_SOURCES})
+  warpwise_settings(warpwise_${name} $<IF:$<BOOL:${ARG_HOT}>,-O2,-O1>)
+  target_link_libraries(warpwise_${name} PUBLIC ${ARG_USES})
+endfunction()
+
+# warpwise_test(NAME SOURCES ... USES ...) declares the GoogleTest program NAME_test and its CTest entry.
+function(warpwise_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  warpwise_settings(${name}_test -O0)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name}_test PRIVATE GTest::gtest_main ${ARG_USES})
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+# Adds every folder under `parent` that has a CMakeLists.txt.
+function(warpwise_add_subdirectories parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
+  foreach(list ${lists})
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

@@ -1,0 +1,2 @@
+find_package(GTest REQUIRED)
+warpwise_add_subdirectories(tests)
