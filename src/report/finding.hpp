@@ -44,6 +44,12 @@ enum class Kind : uint8_t {
 };
 inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kSmallBlocks) + 1;
 
+// As users spell them: "out-of-bounds", "error".
+std::string_view name(Kind kind);
+std::string_view name(Severity severity);
+std::optional<Kind> find_kind(std::string_view name);
+std::optional<Severity> find_severity(std::string_view name);
+
 class KindSet {
  public:
   static KindSet all() {

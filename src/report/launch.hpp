@@ -1,0 +1,47 @@
+// What is known about one kernel launch. A new field also goes into wire.cpp, and into json.cpp if it is public.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "device/shape.hpp"
+#include "report/finding.hpp"
+
+namespace warpwise::report {
+
+// Requests, sectors and wavefronts mean what Nsight Compute's mean.
+struct Counters {
+  uint64_t warp_instructions = 0;
+  double active_lanes = 0;  // The mean per warp instruction.
+  uint64_t global_load_requests = 0, global_load_sectors = 0;
+  uint64_t global_store_requests = 0, global_store_sectors = 0;
+  uint64_t shared_wavefronts = 0, shared_wavefronts_ideal = 0;
+
+  bool operator==(const Counters&) const = default;
+};
+
+// A launch shape, and how long a GPU took with it.
+struct TimedShape {
+  device::Dim3 grid, block;
+  double measured_ns = 0;
+};
+
+struct LaunchRecord {
+  std::string kernel;  // Demangled, with template arguments, without parameters or return type.
+  uint64_t count = 1;  // Of equal launches folded into this record. Times are then their mean.
+  device::Dim3 grid, block;
+
+  // From `run`.
+  std::optional<double> engine_cpu_seconds;
+  std::optional<double> occupancy;
+  std::optional<double> predicted_ns;
+  std::string limited_by;
+  std::optional<Counters> counters;
+
+  // From `time` and `tune`.
+  std::optional<double> measured_ns;
+  std::optional<TimedShape> best;
+};
+
+}  // namespace warpwise::report

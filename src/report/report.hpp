@@ -1,0 +1,33 @@
+// Everything that one run of a program produced.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/finding.hpp"
+#include "report/launch.hpp"
+
+namespace warpwise::report {
+
+// Why warpwise could not do its job. Any failure makes the exit status 125.
+struct Failure {
+  std::string message;  // In lower case and without a full stop.
+  std::optional<Location> location;
+  std::string help;
+  bool unsupported = false;  // The program may be right, but reached an instruction or a call that warpwise lacks.
+};
+
+struct Report {
+  std::string device;
+  int program_status = 0;  // 128 + N after signal N.
+  bool timed_out = false;
+  std::vector<Finding> findings;       // Errors, then warnings, then notes; each in the order found.
+  std::vector<LaunchRecord> launches;  // In launch order.
+  std::vector<Failure> failures;
+  std::vector<std::string> remarks;  // What the reader should know about the run as a whole.
+  uint64_t suppressed = 0;           // Findings that a comment, a suppression file or a baseline silenced.
+};
+
+}  // namespace warpwise::report
