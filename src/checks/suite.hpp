@@ -1,0 +1,45 @@
+// The checks of what happens on the device, behind the few calls that the runtime makes. One thread at a time.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/launch.hpp"
+#include "engine/machine.hpp"
+#include "report/finding.hpp"
+
+namespace warpwise::checks {
+
+class Check;
+
+// The bytes that a copy takes from an allocation: `rows` runs of `row_bytes`, each `pitch` after the one before.
+struct Download {
+  engine::Allocation* allocation = nullptr;
+  uint64_t offset = 0, row_bytes = 0, rows = 1, pitch = 0;
+  report::HostSite site;
+};
+
+class Suite {
+ public:
+  // Switches on the shadows that these kinds need.
+  static void configure(const report::KindSet& kinds, engine::MachineOptions& options);
+
+  Suite(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink);
+  ~Suite();
+
+  // The observers for one launch.
+  std::vector<std::unique_ptr<engine::Observer>> observe(const engine::Kernel& kernel);
+  // Before a copy from any allocation to the host.
+  void on_download(const Download& download);
+  // When the host has waited for the launches that wrote to managed or pinned memory, and may now read it.
+  void on_hand_over(engine::Allocation& allocation, const report::HostSite& site);
+  // A launch or a copy was refused, so what it would have written is missing for a reason that is already reported.
+  void excuse(const engine::Allocation& allocation);
+  // Before the allocation is released.
+  void on_free(const engine::Allocation& allocation);
+
+ private:
+  std::vector<std::unique_ptr<Check>> checks_;
+};
+
+}  // namespace warpwise::checks
