@@ -1,0 +1,1 @@
+warpwise_library(device SOURCES catalog.cpp limits.cpp occupancy.cpp USES fmt::fmt)

@@ -1,0 +1,107 @@
+// A GPU as data: its limits, and the constants of the time model.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "device/shape.hpp"
+
+namespace warpwise::device {
+
+// The largest textures and surfaces, in elements.
+struct TextureLimits {
+  uint32_t width_1d = 0, linear_1d = 0;
+  std::array<uint32_t, 2> extent_2d{};
+  std::array<uint32_t, 3> extent_3d{};
+  uint32_t layered = 0, layers = 0;  // The side of a layered texture, and how many layers it may have.
+  uint32_t alignment = 512, pitch_alignment = 32;
+};
+
+// What follows from the compute capability.
+struct Architecture {
+  uint32_t major = 0, minor = 0;
+  uint32_t cores_per_multiprocessor = 0;
+
+  uint32_t max_threads_per_block = 1024;
+  Dim3 max_block{1024, 1024, 64}, max_grid{0x7fffffff, 65535, 65535};
+  uint32_t max_warps_per_multiprocessor = 0, max_blocks_per_multiprocessor = 0;
+
+  uint32_t registers_per_multiprocessor = 65536, registers_per_block = 65536, max_registers_per_thread = 255;
+  uint32_t register_unit = 256;  // Registers are handed out in multiples of this,
+  uint32_t warp_unit = 4;        // from this many equal parts of the register file.
+
+  uint32_t shared_bytes_per_multiprocessor = 0;
+  uint32_t shared_bytes_per_block = 49152;
+  uint32_t shared_bytes_per_block_opt_in = 0;  // After cudaFuncSetAttribute.
+  uint32_t reserved_shared_bytes = 0;          // What the driver adds to each block's.
+  uint32_t shared_unit = 128;
+  uint32_t l1_bytes = 0;  // The cache of global memory in a multiprocessor, when blocks use no shared memory.
+
+  uint32_t constant_bytes = 65536;
+  TextureLimits textures;
+
+  uint32_t capability() const { return major * 10 + minor; }  // 90 for 9.0.
+  uint32_t max_threads_per_multiprocessor() const { return max_warps_per_multiprocessor * kWarpSize; }
+  // Compute capability 1.x serves global and shared memory to half a warp at a time.
+  bool moves_half_warps() const { return major == 1; }
+  bool targeted_by_nvcc() const { return capability() >= 75; }
+};
+
+// Shader cycles for which one warp instruction keeps its unit in a multiprocessor busy, or until its result is ready.
+struct Cycles {
+  double integer = 0, single = 0, double_precision = 0, special = 0;
+  double shuffle = 0, shared = 0;  // `shared` is per wavefront.
+  double constant = 0;             // Per distinct address.
+  double texture = 0, matrix = 0, barrier = 0, branch = 0;
+};
+
+// The constants of the time model, as bench/calibrate measures them.
+struct Speed {
+  double launch_ns = 0;       // An empty launch among others in a stream.
+  double block_start_ns = 0;  // Between the starts of two blocks, over the whole device.
+  double block_turn_ns = 0;   // From a block's end until its successor runs in the same place.
+
+  double issue_cycles = 0;  // Per warp instruction, in a multiprocessor.
+  Cycles busy, latency;
+
+  double l1_line_cycles = 0;  // For each 128-byte line that a request touches.
+  double l1_latency_ns = 0, l2_latency_ns = 0, memory_latency_ns = 0;
+  double multiprocessor_bytes_per_ns = 0;  // Between one multiprocessor and L2.
+  double l2_bytes_per_ns = 0, l2_store_bytes_per_ns = 0;
+  double l2_lines_per_ns = 0;  // Requests for part of a line.
+  double memory_bytes_per_ns = 0;
+  double atomic_ns = 0;  // Between two atomics on one address.
+  double host_bytes_per_ns = 0;
+};
+
+enum class Provenance : uint8_t { kCalibrated, kDataSheet };
+
+struct Profile {
+  std::string_view name;   // For --device: "h100".
+  std::string_view title;  // As the driver names it.
+  Provenance provenance = Provenance::kDataSheet;
+  Architecture architecture;
+  uint32_t multiprocessors = 0;
+  uint32_t clock_mhz = 0, memory_clock_mhz = 0, memory_bus_bits = 0;
+  uint64_t memory_bytes = 0;
+  uint32_t l2_bytes = 0;
+  bool ecc = false;
+  bool watchdog = false;  // It usually drives a display, so the system ends launches that take too long.
+  Speed speed;
+
+  uint64_t resident_threads() const {
+    return uint64_t{multiprocessors} * architecture.max_threads_per_multiprocessor();
+  }
+};
+
+inline constexpr std::string_view kDefaultProfile = "h100";
+inline constexpr double kWatchdogNs = 2e9;  // Windows' default, and the shortest in common use.
+
+std::span<const Profile> profiles();                 // Oldest first.
+const Profile* find_profile(std::string_view name);  // Null if there is none.
+// Throws std::invalid_argument with a message that lists the known names.
+const Profile& profile_named(std::string_view name);
+
+}  // namespace warpwise::device
