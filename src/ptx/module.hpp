@@ -63,6 +63,7 @@ struct Instruction {
   std::vector<Operand> operands;
   int32_t source = -1;  // Index into Module::lines.
   uint32_t ptx_line = 0;
+  uint32_t used_bytes = ~0U;  // A bit per byte. nvcc widens some loads, and says here which bytes the source reads.
 
   std::string spelling() const;  // "ld.global.v4.f32"
 };
@@ -73,6 +74,7 @@ struct Relocation {
   std::string symbol;
   int64_t addend = 0;
   std::optional<uint8_t> byte;  // From the form 0xFF00(symbol): only this byte of the address is stored.
+  bool generic = false;         // From generic(symbol). Otherwise the address is the one within the symbol's space.
 };
 
 enum class Linkage : uint8_t { kInternal, kVisible, kWeak, kExtern };
