@@ -54,9 +54,8 @@ struct Survey {
   void read_libraries(Elf_Data* data, size_t strings) {
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
-      if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) continue;
-      auto& list = entry.d_tag == DT_NEEDED ? binary.needed : binary.run_paths;
-      list.emplace_back(intact(elf_strptr(elf, strings, entry.d_un.d_val)));
+      if (entry.d_tag == DT_NEEDED) binary.needed.emplace_back(intact(elf_strptr(elf, strings, entry.d_un.d_val)));
+      binary.has_rpath |= entry.d_tag == DT_RPATH;
     }
   }
 

@@ -16,9 +16,9 @@ struct Binary {
   Runtime runtime = Runtime::kNone;
   bool has_device_code = false;
   bool has_ptx = false;
-  std::vector<std::string> needed;     // "libcudart.so.13", "libcublas.so.13"
-  std::vector<std::string> run_paths;  // DT_RPATH and DT_RUNPATH as written, with colons and $ORIGIN.
-  std::vector<std::string> imports;    // Undefined dynamic symbols: "cudaMalloc", "cuInit".
+  bool has_rpath = false;            // DT_RPATH, which unlike DT_RUNPATH outranks LD_LIBRARY_PATH.
+  std::vector<std::string> needed;   // "libcudart.so.13", "libcublas.so.13"
+  std::vector<std::string> imports;  // Undefined dynamic symbols: "cudaMalloc", "cuInit".
 
   bool uses_cuda() const { return runtime != Runtime::kNone || has_device_code; }
 };

@@ -3,3 +3,19 @@ warpwise_library(report SOURCES channel.cpp finding.cpp library_file.cpp wire.cp
 
 find_library(LIBDW_LIBRARY dw REQUIRED)
 warpwise_library(host_site SOURCES host_site.cpp source_frames.cpp USES warpwise_report ${LIBDW_LIBRARY})
+
+# What only the command needs: collecting, suppressing and printing.
+warpwise_library(printers
+  SOURCES
+    collector.cpp
+    explanations.cpp
+    json.cpp
+    launch_table.cpp
+    path_speller.cpp
+    sarif.cpp
+    sources.cpp
+    suppressions.cpp
+    terminal.cpp
+    text.cpp
+  USES warpwise_report nlohmann_json::nlohmann_json)
+set_source_files_properties(sarif.cpp PROPERTIES COMPILE_DEFINITIONS WARPWISE_VERSION="${PROJECT_VERSION}")

@@ -58,6 +58,7 @@ class KindSet {
     return set;
   }
   void add(Kind kind) { bits_.set(static_cast<size_t>(kind)); }
+  void remove(Kind kind) { bits_.reset(static_cast<size_t>(kind)); }
   bool has(Kind kind) const { return bits_.test(static_cast<size_t>(kind)); }
   bool empty() const { return bits_.none(); }
 

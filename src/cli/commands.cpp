@@ -1,0 +1,15 @@
+#include "cli/command.hpp"
+
+namespace warpwise::cli {
+
+// In the order that --help lists them.
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(run_command());
+
+  commands.push_back(explain_command());
+  commands.push_back(manual_command());
+  return commands;
+}
+
+}  // namespace warpwise::cli

@@ -1,0 +1,172 @@
+#include "cli/compile.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <sstream>
+
+#include "cli/compile_advice.hpp"
+#include "cli/compile_cache.hpp"
+#include "cli/console.hpp"
+#include "cli/error.hpp"
+#include "cli/installation.hpp"
+#include "cli/process.hpp"
+#include "report/sources.hpp"
+#include "report/text.hpp"
+
+namespace warpwise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr std::array kSourceExtensions = {".cu", ".cpp", ".cc", ".cxx", ".c"};
+constexpr std::array kObjectExtensions = {".o", ".a", ".so"};
+constexpr std::array kCompilerVariables = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",  "NVCC_CCBIN",  "CPATH",
+                                           "C_INCLUDE_PATH",     "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"};
+
+bool has_extension(const fs::path& file, const auto& extensions) {
+  return std::ranges::any_of(extensions, [&](const char* extension) { return file.extension() == extension; });
+}
+
+bool has_flag(const Words& flags, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(flags, [&](const std::string& flag) {
+    return std::ranges::find(names, flag.substr(0, flag.find('='))) != names.end();
+  });
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Words flags_for(const Build& build) {
+  Words flags = build.nvcc_flags;
+  std::erase(flags, "-lcudart");  // The runtime is our choice.
+  if (!has_flag(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
+    flags.push_back("-arch=" + build.architecture);
+  }
+  if (!has_flag(flags, {"-g", "--debug"})) flags.emplace_back("-g");
+  if (!has_flag(flags, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) flags.emplace_back("-lineinfo");
+  return flags;
+}
+
+// NVIDIA's wheels keep their libraries where nvcc does not look, and have no libcudart.so without a version.
+Words runtime_flags(Target target, const Toolkit& toolkit) {
+  if (toolkit.runtime.empty()) return {target == Target::kEngine ? "-cudart=shared" : "-cudart=static"};
+  const Words folder = {"-L" + toolkit.runtime.parent_path().string()};
+  if (target == Target::kGpu) return folder + Words{"-cudart=static"};
+  return folder + Words{"-cudart=none", "-l:" + toolkit.runtime.filename().string()};
+}
+
+Words recipe_for(const Build& build, const Toolkit& toolkit) {
+  Words recipe = {WARPWISE_VERSION, fs::current_path()};
+  for (const fs::path& tool : {toolkit.nvcc, find_on_path("g++").value_or("")}) {
+    std::error_code missing;
+    recipe = recipe + Words{tool, std::to_string(fs::last_write_time(tool, missing).time_since_epoch().count())};
+  }
+  for (const char* variable : kCompilerVariables) recipe.push_back(environment_value(variable));
+  return recipe + flags_for(build) + runtime_flags(build.target, toolkit) + build.sources;
+}
+
+// The files in the first rule of a dependency file. nvcc and the linker both put one on each line.
+Words read_dependencies(const fs::path& path) {
+  Words files;
+  for (const std::string& line : report::split_lines(report::read_file(path))) {
+    const bool continues = line.ends_with('\\');
+    std::string file(report::trimmed(std::string_view(line).substr(0, line.size() - continues)));
+    if (files.empty()) file.erase(0, file.find(": ") == std::string::npos ? file.size() : file.find(": ") + 2);
+    for (size_t at = 0; (at = file.find("\\ ", at)) != std::string::npos;) file.erase(at, 1);
+    files.push_back(file);
+    if (!continues) break;
+  }
+  return files;
+}
+
+// One build, in a scratch folder.
+class Compilation {
+ public:
+  Compilation(const Build& build, Toolkit toolkit, fs::path scratch)
+      : build_(build), toolkit_(std::move(toolkit)), scratch_(std::move(scratch)), files_read_(build.sources) {}
+
+  void make(CacheEntry& entry) {
+    Words objects;
+    for (const std::string& source : build_.sources) {
+      const fs::path stem = scratch_ / std::to_string(objects.size());
+      objects.push_back(has_extension(source, kSourceExtensions) ? compile_source(source, stem)
+                                                                 : link_to(source, stem));
+    }
+    progress_.show({.title = "linking"});
+    const std::string program = scratch_ / "program", dependencies = scratch_ / "program.d";
+    run_nvcc(objects + flags_for(build_) + runtime_flags(build_.target, toolkit_) +
+             Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
+    entry.finish_build(program, files_read_ + read_dependencies(dependencies), output_);
+  }
+
+ private:
+  static std::string link_to(const fs::path& file, const fs::path& stem) {
+    const std::string link = stem.string() + file.extension().string();
+    fs::create_symlink(fs::absolute(file), link);
+    return link;
+  }
+
+  // nvcc hands the path of a source to a shell without quoting it properly. A source with such a path is therefore
+  // compiled from a copy, which names the original and finds the headers beside it.
+  static Words name_source(const fs::path& source, const fs::path& stem) {
+    const std::string path = source.string() + fs::absolute(source).string() + fs::canonical(source).string();
+    if (path.find_first_of("\"'$`\\,\n") == std::string::npos && !path.starts_with('-')) return {source};
+
+    const std::string copy = stem.string() + source.extension().string();
+    std::ofstream file(copy, std::ios::binary);
+    file << "#line 1 " << std::quoted(fs::absolute(source).string()) << '\n';
+    for (const std::string& line : report::split_lines(report::read_file(source))) file << line << '\n';
+    fs::create_directory_symlink(fs::absolute(source).parent_path(), stem);
+    return {copy, "-I" + stem.string()};
+  }
+
+  std::string compile_source(const std::string& source, const fs::path& stem) {
+    progress_.show({.title = "compiling " + source});
+    const std::string object = stem.string() + ".o", dependencies = stem.string() + ".d";
+    run_nvcc(name_source(source, stem) + flags_for(build_) +
+             Words{"-c", "-o", object, "-MD", "-MT", "object", "-MF", dependencies});
+    files_read_ = files_read_ + read_dependencies(dependencies);
+    return object;
+  }
+
+  void run_nvcc(const Words& arguments) {
+    const Captured nvcc = capture({.program = toolkit_.nvcc,
+                                   .arguments = Words{toolkit_.nvcc} + arguments,
+                                   .environment = {{"TMPDIR", scratch_}, {"LC_MESSAGES", "C"}}});
+    output_ += nvcc.output;
+    if (nvcc.status == 0) return;
+    progress_.clear();
+    if (lacks_main(output_)) throw Error(explain_missing_main(build_.sources));
+    print_to_stderr(report::valid_utf8(output_));
+    throw Error(explain_compile_error(build_.sources, output_));
+  }
+
+  const Build& build_;
+  Toolkit toolkit_;
+  fs::path scratch_;
+  Words files_read_;
+  std::string output_;
+  ProgressBar progress_;
+};
+
+}  // namespace
+
+fs::path compile(const Build& build) {
+  const Toolkit toolkit = find_toolkit();
+  CacheEntry entry(recipe_for(build, toolkit));
+  if (!entry.is_current()) Compilation(build, toolkit, entry.begin_build()).make(entry);
+  print_to_stderr(report::valid_utf8(entry.compiler_output()));
+  return entry.program();
+}
+
+bool is_compiler_input(const fs::path& file) {
+  return has_extension(file, kSourceExtensions) || has_extension(file, kObjectExtensions);
+}
+
+}  // namespace warpwise::cli

@@ -1,0 +1,118 @@
+#include "cli/execute.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstring>
+
+#include "cli/console.hpp"
+#include "cli/error.hpp"
+#include "report/channel.hpp"
+#include "report/collector.hpp"
+
+namespace warpwise::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr auto kDrainInterval = 50ms;
+constexpr auto kGrace = 1500ms;  // For a program that was asked to stop to say where it was.
+
+class Supervisor {
+ public:
+  explicit Supervisor(const Execution& execution)
+      : execution_(execution),
+        channel_(execution.settings),
+        collector_({execution.settings.checks, execution.suppressions, execution.program.sources}) {}
+
+  Outcome run() && {
+    Invocation invocation = execution_.program.invocation;
+    invocation.environment[report::kChannelVariable] = channel_.path();
+    Process process(invocation);
+    const bool ended_itself = watch(process);
+    const bool interrupted = is_interrupted(process);
+    int status = process.kill_all();
+    drain();
+
+    if (interrupted) {
+      if (!ended_itself) status = kSignalled + process.interruption();
+      collector_.add(report::Remark{"the run was interrupted; this is the report so far"});
+    } else if (const int signal = process.fatal_signal(); signal && ended_itself) {
+      collector_.add(report::Remark{fmt::format("the program was ended by signal {} ({})", signal, strsignal(signal))});
+    }
+    Outcome outcome{std::move(collector_).finish(), channel_.writers() > 0, interrupted};
+    outcome.report.device = execution_.settings.devices.empty() ? "" : execution_.settings.devices.front();
+    outcome.report.program_status = status;
+    outcome.report.timed_out = timed_out_;
+    return outcome;
+  }
+
+ private:
+  // In gdb, Ctrl-C is how the user pauses the program.
+  bool is_interrupted(const Process& process) const {
+    return process.interruption() != 0 && !(execution_.settings.stop_in_gdb && process.interruption() == SIGINT);
+  }
+
+  // Returns whether the process ended, rather than outstayed a request to.
+  bool watch(Process& process) {
+    const auto start = Clock::now();
+    std::optional<Clock::time_point> asked_to_stop;
+    while (!process.wait_for(kDrainInterval)) {
+      drain();
+      const auto now = Clock::now();
+      if (asked_to_stop) {
+        if (now - *asked_to_stop > kGrace) return false;
+      } else if (is_interrupted(process)) {
+        asked_to_stop = now;
+      } else if (execution_.timeout_seconds &&
+                 now - start > std::chrono::duration<double>(*execution_.timeout_seconds)) {
+        timed_out_ = true;
+        asked_to_stop = now;
+        channel_.request_stop();
+      }
+    }
+    return true;
+  }
+
+  void drain() {
+    channel_.drain([this](report::Message message) {
+      if (!std::holds_alternative<report::Progress>(message)) progress_.clear();
+      std::visit([this](auto& value) { receive(std::move(value)); }, message);
+    });
+  }
+
+  void receive(auto message) { collector_.add(std::move(message)); }
+  void receive(const report::Progress& progress) { progress_.show(progress); }
+
+  void receive(report::TraceStep step) {
+    if (step.location) collector_.respell(*step.location);
+    print_to_stderr(printer_.print(step));
+  }
+
+  void receive(report::Finding finding) {
+    const report::Finding* kept = collector_.add(std::move(finding));
+    if (!execution_.settings.stop_in_gdb || stopped_in_gdb_ || !kept || kept->severity != report::Severity::kError)
+      return;
+    print_to_stderr("\n" + printer_.print(*kept));
+    channel_.request_break();
+    stopped_in_gdb_ = true;
+  }
+
+  const Execution& execution_;
+  report::ChannelReader channel_;
+  report::Collector collector_;
+  report::TerminalPrinter printer_{{.colour = stderr_has_colour()}};
+  ProgressBar progress_;
+  bool timed_out_ = false;
+  bool stopped_in_gdb_ = false;
+};
+
+}  // namespace
+
+Outcome execute(Execution execution) {
+  execution.settings.show_progress = stderr_is_terminal();
+  return Supervisor(execution).run();
+}
+
+}  // namespace warpwise::cli

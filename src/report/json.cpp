@@ -1,0 +1,98 @@
+#include "report/json.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "report/text.hpp"
+
+namespace warpwise::report {
+namespace {
+
+template <class Item>
+Json array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json location_json(const Location& location) {
+  Json json = {{"file", location.file}, {"line", location.line}};
+  if (!location.label.empty()) json["label"] = location.label;
+  return json;
+}
+
+Json note_json(const Note& note) {
+  Json json = {{"text", note.text}};
+  if (note.location) json["location"] = location_json(*note.location);
+  return json;
+}
+
+Json finding_json(const Finding& finding) {
+  return {{"kind", name(finding.kind)}, {"severity", name(finding.severity)},
+          {"message", finding.message}, {"kernel", finding.kernel ? Json(*finding.kernel) : Json()},
+          {"count", finding.count},     {"locations", array_of(finding.locations, location_json)},
+          {"threads", finding.threads}, {"notes", array_of(finding.notes, note_json)},
+          {"help", finding.help}};
+}
+
+Json counters_json(const Counters& counters) {
+  return {{"warp_instructions", counters.warp_instructions},
+          {"active_lanes", counters.active_lanes},
+          {"global_load_requests", counters.global_load_requests},
+          {"global_load_sectors", counters.global_load_sectors},
+          {"global_store_requests", counters.global_store_requests},
+          {"global_store_sectors", counters.global_store_sectors},
+          {"shared_wavefronts", counters.shared_wavefronts},
+          {"shared_wavefronts_ideal", counters.shared_wavefronts_ideal}};
+}
+
+Json timed_shape_json(const TimedShape& shape) {
+  return {{"grid", shape_json(shape.grid)}, {"block", shape_json(shape.block)}, {"measured_ns", shape.measured_ns}};
+}
+
+Json launch_json(const LaunchRecord& launch) {
+  Json json = {{"kernel", launch.kernel},
+               {"count", launch.count},
+               {"grid", shape_json(launch.grid)},
+               {"block", shape_json(launch.block)}};
+  if (launch.engine_cpu_seconds) json["engine_cpu_seconds"] = *launch.engine_cpu_seconds;
+  if (launch.occupancy) json["occupancy"] = *launch.occupancy;
+  if (launch.predicted_ns) json["predicted_ns"] = *launch.predicted_ns;
+  if (!launch.limited_by.empty()) json["limited_by"] = launch.limited_by;
+  if (launch.counters) json["counters"] = counters_json(*launch.counters);
+  if (launch.measured_ns) json["measured_ns"] = *launch.measured_ns;
+  if (launch.best) json["best"] = timed_shape_json(*launch.best);
+  return json;
+}
+
+Json failure_json(const Failure& failure) {
+  Json json = {{"message", failure.message}, {"unsupported", failure.unsupported}, {"help", failure.help}};
+  if (failure.location) json["location"] = location_json(*failure.location);
+  return json;
+}
+
+}  // namespace
+
+Json shape_json(device::Dim3 shape) { return {shape.x, shape.y, shape.z}; }
+
+std::string dump(const Json& document) { return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+// Declared in text.hpp, and defined here because the JSON library does the work.
+std::string valid_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
+  return Json::parse(dump(text)).get<std::string>();
+}
+
+std::string to_json(const Report& report) {
+  return dump({{"schema", kJsonSchema},
+               {"device", report.device},
+               {"program_status", report.program_status},
+               {"timed_out", report.timed_out},
+               {"findings", array_of(report.findings, finding_json)},
+               {"suppressed", report.suppressed},
+               {"launches", array_of(report.launches, launch_json)},
+               {"failures", array_of(report.failures, failure_json)},
+               {"remarks", report.remarks}});
+}
+
+}  // namespace warpwise::report

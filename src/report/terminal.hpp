@@ -1,0 +1,45 @@
+// The report as text for a person to read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/messages.hpp"
+#include "report/report.hpp"
+#include "report/sources.hpp"
+
+namespace warpwise::report {
+
+struct TerminalStyle {
+  bool colour = false;
+  bool brief = false;  // One `file:line: severity: message` line for each location, as compilers print.
+};
+
+class TerminalPrinter {
+ public:
+  explicit TerminalPrinter(TerminalStyle style = {}) : style_(style) {}
+
+  // Each returns whole lines.
+  std::string print(const Report& report);
+  std::string print(const Finding& finding);
+  std::string print(const Failure& failure);
+  std::string print(const TraceStep& step);  // Names the kernel and the line only where they change.
+
+ private:
+  std::string print_briefly(const Finding& finding);
+  std::string source_line(const Location& location);
+  std::string labelled(std::string_view label, std::string_view colour, std::string_view text) const;
+  std::string painted(std::string_view text, std::string_view colour) const;
+
+  TerminalStyle style_;
+  Sources sources_;
+  std::string traced_kernel_, traced_line_;
+};
+
+// Rows of cells in aligned columns, indented. A column that no row after the first fills is left out.
+std::string format_table(const std::vector<std::vector<std::string>>& rows);
+
+// The launches as a table, one row for each kernel and shape.
+std::string format_launches(const Report& report);
+
+}  // namespace warpwise::report
