@@ -1,0 +1,132 @@
+"""Runs a CUDA program under warpwise, and holds the result against the marks in its source and its .out file.
+
+docs/contributing.md describes the marks.
+"""
+
+import argparse
+import difflib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+MARK = re.compile(r"// (case|fault|note|says): (.*\S)")
+MOST_ALARMS = 3  # More than this for one mistake is a flood.
+
+Finding = dict[str, Any]
+Marks = dict[int, list[str]]  # For each marked line, the kinds that may be reported there.
+
+
+@dataclass
+class Case:
+    name: str = ""
+    faults: Marks = field(default_factory=dict)
+    notes: Marks = field(default_factory=dict)
+    phrases: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Run:
+    status: int
+    output: str
+    report: str
+    findings: list[Finding]
+
+    def alarms(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding["severity"] != "note"]
+
+
+def read_cases(source: Path) -> list[Case]:
+    cases = [Case()]
+    for number, line in enumerate(source.read_text(errors="replace").split("\n"), 1):
+        mark = MARK.search(line)
+        if not mark:
+            continue
+        word, value = mark.groups()
+        if word == "case":
+            cases.append(Case(value))
+        elif word == "says":
+            cases[-1].phrases.append(value)
+        else:
+            (cases[-1].faults if word == "fault" else cases[-1].notes)[number] = value.split("|")
+    return cases[1:] or cases
+
+
+def run(command: list[str], arguments: list[str]) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        done = subprocess.run(
+            [*command, "--json", str(report), "--", *arguments], capture_output=True, text=True, check=False
+        )
+        findings = json.loads(report.read_text())["findings"] if report.exists() else []
+    return Run(done.returncode, done.stdout, done.stderr, findings)
+
+
+def is_marked(finding: Finding, marks: Marks, source: Path) -> bool:
+    return any(
+        place["file"] == str(source) and finding["kind"] in marks.get(place["line"], [])
+        for place in finding["locations"]
+    )
+
+
+def unmet_marks(case: Case, result: Run, source: Path) -> Iterator[str]:
+    if case.faults:
+        if not any(is_marked(finding, case.faults, source) for finding in result.alarms()):
+            yield f"no error or warning of a marked kind on a marked line: {case.faults}"
+        if len(result.alarms()) > MOST_ALARMS:
+            yield f"more than {MOST_ALARMS} errors and warnings"
+        if result.status == 125:
+            yield "warpwise could not do its job"
+    for line, kinds in case.notes.items():
+        if not any(is_marked(finding, {line: kinds}, source) for finding in result.findings):
+            yield f"no {'|'.join(kinds)} on line {line}"
+    yield from (f"the report does not say {phrase!r}" for phrase in case.phrases if phrase not in result.report)
+
+
+def signs_of_fault(result: Run) -> Iterator[str]:
+    if result.alarms():
+        yield "a correct program got an error or a warning"
+    if result.status != 0:
+        yield f"the exit status is {result.status}"
+
+
+def check(source: Path, command: list[str], arguments: list[str]) -> Iterator[str]:
+    output = ""
+    cases = read_cases(source)
+    for case in cases:
+        case_arguments = [case.name, *arguments] if case.name else arguments
+        result = run(command, case_arguments)
+        for problem in unmet_marks(case, result, source):
+            yield f"{case.name or source.name}: {problem}\n{result.report}"
+        if case.faults:
+            result = run([*command, "-DFIXED"], case_arguments)
+        for problem in signs_of_fault(result):
+            yield f"{case.name or source.name}{' -DFIXED' if case.faults else ''}: {problem}\n{result.output}{result.report}"
+        output += result.output
+
+    recorded = source.with_suffix(".out")
+    if recorded.exists() and output != recorded.read_text():
+        lines = difflib.unified_diff(recorded.read_text().split("\n"), output.split("\n"), recorded.name, "output", lineterm="")
+        yield "\n".join(lines)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("warpwise")
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--option", action="append", default=[], help="for `warpwise run`")
+    parser.add_argument("--argument", action="append", default=[], help="for the program")
+    given = parser.parse_args()
+
+    problems = list(check(given.source, [given.warpwise, "run", str(given.source), *given.option], given.argument))
+    print(*problems, sep="\n")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
