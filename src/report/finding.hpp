@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "report/picture.hpp"
+
 namespace warpwise::report {
 
 enum class Severity : uint8_t { kError, kWarning, kNote };
@@ -90,6 +92,8 @@ struct Finding {
   std::string threads;              // "block (1,0,0), thread (0,0,0), and 31 others"
   std::vector<Note> notes;
   std::string help;
+  std::optional<double> predicted_gain_ns;  // For advice on speed: what following it would save.
+  Picture picture;
 };
 
 // Takes findings, from any thread. Repeats of one mistake are folded by whoever collects them.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "device/shape.hpp"
 #include "report/finding.hpp"
@@ -19,6 +20,20 @@ struct Counters {
   uint64_t shared_wavefronts = 0, shared_wavefronts_ideal = 0;
 
   bool operator==(const Counters&) const = default;
+};
+
+// One source line's part in a launch.
+struct LineCost {
+  Location location;
+  double time_share = 0;  // Of the predicted time, launching aside.
+  Counters counters;
+};
+
+// A launch on one of the further devices that were named.
+struct Prediction {
+  std::string device;
+  std::optional<double> predicted_ns;  // Empty if that device cannot launch the shape.
+  std::string limited_by;
 };
 
 // A launch shape, and how long a GPU took with it.
@@ -38,6 +53,12 @@ struct LaunchRecord {
   std::optional<double> predicted_ns;
   std::string limited_by;
   std::optional<Counters> counters;
+  uint32_t registers = 0;
+  uint64_t shared_bytes = 0;
+  std::vector<Prediction> other_devices;
+  // Only for a kernel's first launches.
+  std::string reason;  // Why it takes the predicted time, in lower case and without a full stop.
+  std::vector<LineCost> lines;
 
   // From `time` and `tune`.
   std::optional<double> measured_ns;

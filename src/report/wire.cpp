@@ -10,12 +10,19 @@ namespace {
 // Each type lists its fields once, for both directions. Trivially copyable types need no list.
 void fields(auto& wire, Location& v) { wire(v.file, v.line, v.label); }
 void fields(auto& wire, Note& v) { wire(v.text, v.location); }
+void fields(auto& wire, LaneTimeline& v) { wire(v.block, v.warp, v.runs); }
+void fields(auto& wire, BufferMap& v) { wire(v.bytes, v.unwritten, v.known_bytes); }
+void fields(auto& wire, Picture& v) { wire(v.timeline, v.access, v.buffer); }
+void fields(auto& wire, LineCost& v) { wire(v.location, v.time_share, v.counters); }
+void fields(auto& wire, Prediction& v) { wire(v.device, v.predicted_ns, v.limited_by); }
 void fields(auto& wire, Finding& v) {
   wire(v.kind, v.severity, v.message, v.kernel, v.count, v.locations, v.threads, v.notes, v.help);
+  wire(v.predicted_gain_ns, v.picture);
 }
 void fields(auto& wire, LaunchRecord& v) {
   wire(v.kernel, v.count, v.grid, v.block);
   wire(v.engine_cpu_seconds, v.occupancy, v.predicted_ns, v.limited_by, v.counters);
+  wire(v.registers, v.shared_bytes, v.other_devices, v.reason, v.lines);
   wire(v.measured_ns, v.best);
 }
 void fields(auto& wire, Failure& v) { wire(v.message, v.location, v.help, v.unsupported); }
