@@ -8,6 +8,7 @@
 
 #include "ptx/constant.hpp"
 #include "ptx/declaration.hpp"
+#include "ptx/inlining.hpp"
 #include "ptx/operand_parser.hpp"
 #include "ptx/scopes.hpp"
 
@@ -143,7 +144,7 @@ class FunctionParser {
         lexer_.fail_expecting("`function_name` or `inlined_at`");
       }
     }
-    const int32_t line = builder_.add_line(position, inlined_at);
+    const int32_t line = chains_.add(position, inlined_at);
     // Line 0 marks code that the optimiser moved or merged. The line before it is of more use to a reader than none.
     if (position[1] != 0) source_ = line;
   }
@@ -214,6 +215,7 @@ class FunctionParser {
   Function function_;
   Scopes scopes_{function_};
   OperandParser operands_{lexer_, scopes_, function_, builder_};
+  InliningChains chains_{builder_.module.lines};
   int32_t source_ = -1;
   uint32_t used_bytes_ = kAllBytes;
   // Reused, so that each instruction's lists are allocated once and at their exact size.

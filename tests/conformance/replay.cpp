@@ -86,7 +86,8 @@ class Engine {
     allocation.storage.read(0, buffer.data(), bytes);
     machine_.memory().release(allocation, {});
     if (outcome == engine::Outcome::kUnsupported) return "refused: " + launch.unsupported().description;
-    if (outcome != engine::Outcome::kFinished || launch.error() != engine::DeviceError::kNone) return "the launch failed";
+    if (outcome != engine::Outcome::kFinished || launch.error() != engine::DeviceError::kNone)
+      return "the launch failed";
     return std::nullopt;
   }
 
@@ -123,7 +124,8 @@ std::vector<std::string> replay(const std::vector<Form>& forms, const std::map<u
       if (!complaint) complaint = compare(forms[i], buffer, answer->second);
       if (!complaint) continue;
       reported[i] = true;
-      disagreements.push_back(fmt::format("{} [vector path {}{}]: {}", forms[i].text, static_cast<int>(options.vector_path),
+      disagreements.push_back(fmt::format("{} [vector path {}{}]: {}", forms[i].text,
+                                          static_cast<int>(options.vector_path),
                                           options.tracks_definedness ? ", shadows" : "", *complaint));
     }
   }
