@@ -45,3 +45,13 @@ function(warpwise_add_subdirectories parent)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# Appends the targets of a folder, and of those below it, to a list.
+function(warpwise_append_targets list folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(child ${children})
+    warpwise_append_targets(targets ${child})
+  endforeach()
+  set(${list} ${${list}} ${targets} PARENT_SCOPE)
+endfunction()

@@ -23,4 +23,13 @@ function(warpwise_program_test source)
   set_tests_properties(${ARG_NAME} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
+# warpwise_python_test(test_NAME.py) runs a file of unittest cases. They find the build through WARPWISE_BUILD.
+function(warpwise_python_test file)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  string(REGEX REPLACE "test_|\\.py$" "" name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest ${file} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment ${WARPWISE_TEST_ENVIRONMENT} WARPWISE_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endfunction()
+
 warpwise_add_subdirectories(tests)

@@ -29,6 +29,7 @@ struct Command {
 };
 
 // Each in the file of its name.
+Command cmake_command();
 Command explain_command();
 Command manual_command();
 Command run_command();

@@ -82,7 +82,7 @@ void declare(CLI::App& app, const Option& option) {
   };
   CLI::Option* declared = app.add_option(option.name, CLI::callback_t(take_all), option.help);
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->option_text(positional ? " " : option.value);
-  if (positional) declared->expected(1, -1);
+  if (positional) declared->expected(1, -1)->allow_extra_args();
 }
 
 std::string footer(const Command& command) {
@@ -96,12 +96,12 @@ std::string footer(const Command& command) {
 
 void declare(CLI::App& app, const std::vector<Command>& commands) {
   app.set_version_flag("--version", "warpwise " WARPWISE_VERSION);
-  app.get_formatter()->label("Subcommands", "Commands");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1);
   std::string examples = "Examples:";
   for (const Command& command : commands) {
-    CLI::App* subcommand = app.add_subcommand(command.name, command.summary)->footer(footer(command));
+    CLI::App* subcommand =
+        app.add_subcommand(command.name, command.summary)->group("Commands")->footer(footer(command));
     for (const Option& option : command.options) declare(*subcommand, option);
     if (!command.examples.empty()) examples += "\n  " + command.examples.front();
   }

@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
   commands.push_back(run_command());
 
   commands.push_back(explain_command());
+  commands.push_back(cmake_command());
   commands.push_back(manual_command());
   return commands;
 }

@@ -14,6 +14,10 @@ using Tokens = std::span<const std::string_view>;
 bool is_word_character(unsigned char c) { return std::isalnum(c) || c == '_' || c >= 0x80; }
 bool is_word(std::string_view token) { return is_word_character(token.front()); }
 
+bool is_type_keyword(std::string_view word) {
+  return word == "char" || word == "short" || word == "int" || word == "long" || word == "double";
+}
+
 size_t length_through(std::string_view text, std::string_view end, size_t from) {
   const size_t at = text.find(end, from);
   return at == std::string_view::npos ? text.size() : at + end.size();
@@ -64,7 +68,7 @@ KernelParameter parse_parameter(Tokens tokens, size_t position) {
       words.push_back(token);
     }
   }
-  if (words.size() > 1 && is_word(words.back()) && words[words.size() - 2] != ":") {
+  if (words.size() > 1 && is_word(words.back()) && !is_type_keyword(words.back()) && words[words.size() - 2] != ":") {
     parameter.name = words.back();
     words.pop_back();
   }

@@ -51,6 +51,7 @@ void substitute_runtime(Program& program) {
   prepend(invocation, "LD_LIBRARY_PATH", private_library("libcudart.so.13").parent_path());
 #ifdef WARPWISE_SANITIZER_RUNTIME
   prepend(invocation, "LD_PRELOAD", WARPWISE_SANITIZER_RUNTIME);  // It must be the first library of the process.
+  prepend(invocation, "ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:allocator_may_return_null=1");
 #endif
 }
 

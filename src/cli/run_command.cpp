@@ -19,7 +19,7 @@ namespace warpwise::cli {
 namespace {
 
 constexpr uint32_t kMaxJobs = 1024;
-constexpr int kSkippedTest = 77;  // As Automake and Meson have it. CTest is told.
+constexpr int kSkippedTest = 77;  // As Automake and Meson have it.
 
 struct RunOptions {
   ProgramOptions program;
@@ -78,30 +78,32 @@ void add_verdict_options(Command& command, RunOptions& options) {
 report::Report run_on_engine(const RunOptions& options) {
   Execution execution{prepare_program(options.program, Target::kEngine), options.settings,
                       options.program.timeout_seconds, options.suppressions};
-  const bool from_source = !execution.program.sources.empty();
   substitute_runtime(execution.program);
   if (options.outputs.uses_stdout()) execution.program.invocation.output = STDERR_FILENO;
   if (options.settings.stop_in_gdb) start_under_gdb(execution.program.invocation);
 
   // A file without CUDA may be a script or a test runner, so only running it can tell.
   Outcome outcome = execute(std::move(execution));
-  if (!outcome.used_cuda && !from_source && !options.as_test && !outcome.interrupted && !outcome.report.timed_out) {
+  if (!outcome.used_cuda && !options.as_test && !outcome.interrupted && !outcome.report.timed_out) {
     outcome.report.failures.push_back(
         {.message = fmt::format("{} uses no CUDA that warpwise can see, so nothing was checked",
                                 options.program.inputs.front()),
-         .help = fmt::format("if it starts CUDA programs, {}", kRebuildAdvice)});
+         .help = fmt::format("if it does use CUDA, take release 12 or 13 and {}", kRebuildAdvice)});
   }
   return std::move(outcome.report);
 }
 
-int status_of(const report::Report& report, const RunOptions& options) {
-  const auto fail_on = options.baseline.empty() ? options.fail_on : std::nullopt;
+// Also says the verdict in words, which is what the CMake switch goes by.
+int judge_test(report::Report& report, std::optional<report::Severity> fail_on) {
   const auto& failures = report.failures;
-  if (!options.as_test || failures.empty() || !std::ranges::all_of(failures, &report::Failure::unsupported)) {
-    return exit_status(report, fail_on);
+  const bool at_fault = exit_status({.timed_out = report.timed_out, .findings = report.findings}, fail_on) != 0;
+  if (at_fault || !std::ranges::all_of(failures, &report::Failure::unsupported)) {
+    report.remarks.emplace_back("test failed");
+  } else if (!failures.empty()) {
+    report.remarks.push_back("test skipped: " + failures.front().message);
+    return kSkippedTest;
   }
-  // A fault that was found on the way still fails the test.
-  return exit_status({.program_status = kSkippedTest, .findings = report.findings}, fail_on);
+  return exit_status(report, fail_on);
 }
 
 int run(RunOptions& options) {
@@ -120,9 +122,11 @@ int run(RunOptions& options) {
     const size_t added = extend_baseline(options.baseline, report, least);
     report.remarks.push_back(fmt::format("added {} to {}", report::counted(added, "rule"), options.baseline));
   }
+  const auto fail_on = options.baseline.empty() ? options.fail_on : std::nullopt;
+  const int status = options.as_test ? judge_test(report, fail_on) : exit_status(report, fail_on);
   print_to_stderr(report::TerminalPrinter({stderr_has_colour(), options.brief}).print(report));
   options.outputs.write(report);
-  return status_of(report, options);
+  return status;
 }
 
 }  // namespace

@@ -111,7 +111,9 @@ def check(source: Path, command: list[str], arguments: list[str]) -> Iterator[st
 
     recorded = source.with_suffix(".out")
     if recorded.exists() and output != recorded.read_text():
-        lines = difflib.unified_diff(recorded.read_text().split("\n"), output.split("\n"), recorded.name, "output", lineterm="")
+        lines = difflib.unified_diff(
+            recorded.read_text().split("\n"), output.split("\n"), recorded.name, "output", lineterm=""
+        )
         yield "\n".join(lines)
 
 

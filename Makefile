@@ -1,0 +1,48 @@
+# A thin front for CMake. Each target first installs what is missing.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
+
+configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) $(CMAKE_FLAGS)
+WARPWISE = $(BUILD)/bin/warpwise
+
+.PHONY: build demo test lint sanitize fuzz deb clean
+.NOTPARALLEL:
+
+build:
+	@scripts/install-missing build
+	@test -f $(BUILD)/build.ninja || $(call configure,$(BUILD),-DWARPWISE_TESTS=OFF)
+	cmake --build $(BUILD) -j $(JOBS) --target product
+
+# The second run has a fault to show, so it is meant to exit with 1.
+demo: build
+	$(WARPWISE) run examples/vector_add.cu -- --blocks 3125 --threads 32
+	$(WARPWISE) run examples/vector_add.cu -- --blocks 1 --threads 1; test $$? = 1
+
+test:
+	@scripts/install-missing build test
+	$(call configure,$(BUILD),-DWARPWISE_TESTS=ON)
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+lint:
+	@scripts/install-missing build test lint
+	$(call configure,$(BUILD),-DWARPWISE_TESTS=ON)
+	scripts/lint $(BUILD)
+
+sanitize:
+	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DWARPWISE_SANITIZE=ON $(CMAKE_FLAGS)"
+
+fuzz:
+	@scripts/install-missing build test fuzz
+	CC=clang-22 CXX=clang++-22 $(call configure,$(BUILD)-fuzz,-DWARPWISE_FUZZ=ON -DWARPWISE_FUZZ_SECONDS=$(FUZZ_SECONDS))
+	cmake --build $(BUILD)-fuzz -j $(JOBS) --target fuzz
+
+deb:
+	@scripts/install-missing build deb
+	$(MAKE) build
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD) -G DEB
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz

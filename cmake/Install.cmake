@@ -1,0 +1,43 @@
+# What `cmake --install`, the wheel and the Debian package hold. The command finds lib/warpwise relative to itself, so
+# the tree works wherever it is moved.
+
+# The wheel cannot ask for system packages, so it carries the libraries that it links.
+set(bundle_folder lib/warpwise/bundled)
+function(warpwise_install_binary target destination)
+  if(SKBUILD)
+    file(RELATIVE_PATH to_bundle /${destination} /${bundle_folder})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_bundle})
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)  # DT_RPATH also serves the libraries' own needs.
+    set(collect RUNTIME_DEPENDENCY_SET linked_libraries)
+  endif()
+  install(TARGETS ${target} ${collect} RUNTIME DESTINATION ${destination} LIBRARY DESTINATION ${destination} NAMELINK_SKIP)
+endfunction()
+
+if(WARPWISE_COMMAND)
+  warpwise_install_binary(warpwise bin)
+  foreach(target ${product_targets})
+    get_target_property(folder ${target} LIBRARY_OUTPUT_DIRECTORY)
+    if(folder MATCHES "/lib/warpwise/?$")
+      warpwise_install_binary(${target} lib/warpwise)
+    endif()
+  endforeach()
+  if(SKBUILD)
+    install(RUNTIME_DEPENDENCY_SET linked_libraries DESTINATION ${bundle_folder}
+            PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so" "^libcu")
+  endif()
+
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwise/cmake DESTINATION lib/warpwise)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
+  install(DIRECTORY examples/ DESTINATION share/warpwise/examples FILES_MATCHING PATTERN *.cu)
+  install(DIRECTORY docs DESTINATION share/doc/warpwise)
+endif()
+install(FILES README.md LICENSE DESTINATION share/doc/warpwise OPTIONAL)
+
+set(CPACK_PACKAGE_CONTACT "The warpwise authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CUDAToolkit_LIBRARY_DIR})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, cmake")
+include(CPack)

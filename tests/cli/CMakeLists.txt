@@ -1,0 +1,1 @@
+warpwise_test(cli SOURCES cli_test.cpp USES warpwise_cli)
