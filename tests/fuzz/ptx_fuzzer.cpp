@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "invariants.hpp"
+#include "../ptx/invariants.hpp"
 #include "ptx/parser.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
