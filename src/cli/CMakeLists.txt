@@ -15,17 +15,24 @@ warpwise_library(cli
     explain_command.cpp
     installation.cpp
     manual_command.cpp
+    measurement.cpp
     outputs.cpp
     process.cpp
     program.cpp
+    repeated_input.cpp
     run_command.cpp
     suppression_files.cpp
+    sweep.cpp
+    time_command.cpp
+    tune_command.cpp
     values.cpp
   USES
     CLI11::CLI11
     warpwise_device
+    warpwise_gpu
     warpwise_printers
-    warpwise_ptx)
+    warpwise_ptx
+    warpwise_tuning)
 target_compile_definitions(warpwise_cli PRIVATE WARPWISE_VERSION="${PROJECT_VERSION}" ${WARPWISE_SANITIZER_DEFINITIONS})
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

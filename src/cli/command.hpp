@@ -33,6 +33,8 @@ Command cmake_command();
 Command explain_command();
 Command manual_command();
 Command run_command();
+Command time_command();
+Command tune_command();
 
 std::vector<Command> all_commands();
 

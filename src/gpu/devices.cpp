@@ -3,6 +3,7 @@
 #include <array>
 
 #include "gpu/driver.hpp"
+#include "gpu/signals_blocked.hpp"
 
 namespace warpwise::gpu {
 
@@ -39,6 +40,7 @@ Properties properties_of(int ordinal) {
 }
 
 std::vector<Properties> present_gpus() {
+  const SignalsBlocked for_the_drivers_threads;
   if (!has_driver() || driver().cuInit(0) != CUDA_SUCCESS) return {};
   int count = 0;
   check(driver().cuDeviceGetCount(&count));

@@ -7,23 +7,17 @@
 namespace warpwise::gpu {
 namespace {
 
-template <typename Function>
-bool resolve(void* library, const char* symbol, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, symbol));
-  return function != nullptr;
-}
-
 std::optional<Driver> load() {
   void* library = dlopen("libcuda.so.1", RTLD_LAZY);
   if (library == nullptr) return std::nullopt;
   Driver loaded;
-  bool complete = true;
 #define WARPWISE_QUOTE(symbol) #symbol
-#define WARPWISE_RESOLVE(name) complete &= resolve(library, WARPWISE_QUOTE(name), loaded.name);
+#define WARPWISE_RESOLVE(name) \
+  loaded.name = reinterpret_cast<decltype(loaded.name)>(dlsym(library, WARPWISE_QUOTE(name)));
   WARPWISE_DRIVER_FUNCTIONS(WARPWISE_RESOLVE)
 #undef WARPWISE_RESOLVE
 #undef WARPWISE_QUOTE
-  return complete ? std::optional(loaded) : std::nullopt;
+  return loaded;
 }
 
 const std::optional<Driver>& installed() {

@@ -17,5 +17,10 @@ warpwise_library(printers
     suppressions.cpp
     terminal.cpp
     text.cpp
+    timing_csv.cpp
+    timing_json.cpp
+    timing_text.cpp
+    tuning.cpp
+    tuning_text.cpp
   USES warpwise_report nlohmann_json::nlohmann_json)
 set_source_files_properties(sarif.cpp PROPERTIES COMPILE_DEFINITIONS WARPWISE_VERSION="${PROJECT_VERSION}")

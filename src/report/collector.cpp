@@ -8,10 +8,11 @@
 namespace warpwise::report {
 namespace {
 
-// Equal launches have the same kernel, shape and counters.
+// Equal launches have the same kernel, shape, counters and line.
 std::string identity(const LaunchRecord& launch) {
   const auto bytes = [](const auto& value) { return std::string(reinterpret_cast<const char*>(&value), sizeof value); };
-  return bytes(launch.grid) + bytes(launch.block) + bytes(launch.counters.value_or(Counters{})) + launch.kernel;
+  return bytes(launch.grid) + bytes(launch.block) + bytes(launch.counters.value_or(Counters{})) +
+         bytes(launch.location ? launch.location->line : 0) + bytes(launch.origin) + launch.kernel;
 }
 
 void fold(LaunchRecord& into, const LaunchRecord& launch) {
@@ -82,6 +83,7 @@ const Finding* Collector::add(Finding finding) {
 }
 
 void Collector::add(LaunchRecord launch) {
+  if (launch.location) respell(*launch.location);
   auto& launches = report_.launches;
   const auto [earlier, is_new] = launch_index_.try_emplace(identity(launch));
   if (!is_new && launches.size() >= kUnfoldedLaunches) return fold(launches[earlier->second], launch);

@@ -36,6 +36,7 @@ class Collector {
   void add(Failure failure);
   void add(Stall stall);
   void add(Remark remark);
+  void add(LostLaunches lost) { report_.lost_launches += lost.count; }
 
   void respell(Location& location) { location.file = paths_.spell(location.file); }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/text.hpp"
+#include "report/timing_json.hpp"
 
 namespace warpwise::report {
 namespace {
@@ -46,10 +47,6 @@ Json counters_json(const Counters& counters) {
           {"shared_wavefronts_ideal", counters.shared_wavefronts_ideal}};
 }
 
-Json timed_shape_json(const TimedShape& shape) {
-  return {{"grid", shape_json(shape.grid)}, {"block", shape_json(shape.block)}, {"measured_ns", shape.measured_ns}};
-}
-
 Json launch_json(const LaunchRecord& launch) {
   Json json = {{"kernel", launch.kernel},
                {"count", launch.count},
@@ -60,8 +57,8 @@ Json launch_json(const LaunchRecord& launch) {
   if (launch.predicted_ns) json["predicted_ns"] = *launch.predicted_ns;
   if (!launch.limited_by.empty()) json["limited_by"] = launch.limited_by;
   if (launch.counters) json["counters"] = counters_json(*launch.counters);
-  if (launch.measured_ns) json["measured_ns"] = *launch.measured_ns;
-  if (launch.best) json["best"] = timed_shape_json(*launch.best);
+  if (launch.location) json["location"] = location_json(*launch.location);
+  add_measurements(launch, json);
   return json;
 }
 
@@ -84,7 +81,7 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string to_json(const Report& report) {
-  return dump({{"schema", kJsonSchema},
+  Json json = {{"schema", kJsonSchema},
                {"device", report.device},
                {"program_status", report.program_status},
                {"timed_out", report.timed_out},
@@ -92,7 +89,9 @@ std::string to_json(const Report& report) {
                {"suppressed", report.suppressed},
                {"launches", array_of(report.launches, launch_json)},
                {"failures", array_of(report.failures, failure_json)},
-               {"remarks", report.remarks}});
+               {"remarks", report.remarks}};
+  add_measurements(report, json);
+  return dump(json);
 }
 
 }  // namespace warpwise::report

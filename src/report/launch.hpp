@@ -8,6 +8,7 @@
 
 #include "device/shape.hpp"
 #include "report/finding.hpp"
+#include "report/tuning.hpp"
 
 namespace warpwise::report {
 
@@ -36,11 +37,8 @@ struct Prediction {
   std::string limited_by;
 };
 
-// A launch shape, and how long a GPU took with it.
-struct TimedShape {
-  device::Dim3 grid, block;
-  double measured_ns = 0;
-};
+// Who chose a launch's shape and started it.
+enum class LaunchOrigin : uint8_t { kProgram, kLibrary, kGraph };
 
 struct LaunchRecord {
   std::string kernel;  // Demangled, with template arguments, without parameters or return type.
@@ -62,7 +60,13 @@ struct LaunchRecord {
 
   // From `time` and `tune`.
   std::optional<double> measured_ns;
-  std::optional<TimedShape> best;
+  std::optional<Location> location;  // Of the launch in the host's code.
+  LaunchOrigin origin = LaunchOrigin::kProgram;
+  uint64_t replay_key = 0;  // Finds the launch again in another run.
+  // The command adds these, so they are not sent.
+  std::string variant;  // Of a sweep: "TILE=16 n=1024".
+  std::optional<double> spread_ns, total_ns;
+  std::optional<Tuning> tuning;
 };
 
 }  // namespace warpwise::report

@@ -27,8 +27,7 @@ std::vector<std::string> row_of(const LaunchRecord& launch) {
           format_shape(launch.block),
           launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
           duration(launch.predicted_ns),
-          launch.limited_by,
-          duration(launch.measured_ns)};
+          launch.limited_by};
 }
 
 }  // namespace
@@ -57,7 +56,7 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows) {
 std::string format_launches(const Report& report) {
   // Launches that would print the same share a row.
   std::vector<std::vector<std::string>> rows = {
-      {"kernel", "grid", "block", "occupancy", "predicted on " + report.device, "limited by", "measured", "launches"}};
+      {"kernel", "grid", "block", "occupancy", "predicted on " + report.device, "limited by", "launches"}};
   std::map<std::vector<std::string>, uint64_t> counts;
   uint64_t left_out = 0;
   for (const LaunchRecord& launch : report.launches) {

@@ -55,7 +55,12 @@ struct Remark {
   std::string text;
 };
 
+// Launches that the GPU refused or did not finish, and that therefore have no time.
+struct LostLaunches {
+  uint64_t count = 0;
+};
+
 // Comes up from any process of the program.
-using Message = std::variant<Finding, LaunchRecord, Failure, Progress, TraceStep, Stall, Remark>;
+using Message = std::variant<Finding, LaunchRecord, Failure, Progress, TraceStep, Stall, Remark, LostLaunches>;
 
 }  // namespace warpwise::report

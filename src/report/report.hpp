@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "report/comparisons.hpp"
 #include "report/finding.hpp"
 #include "report/launch.hpp"
 
@@ -28,6 +29,12 @@ struct Report {
   std::vector<Failure> failures;
   std::vector<std::string> remarks;  // What the reader should know about the run as a whole.
   uint64_t suppressed = 0;           // Findings that a comment, a suppression file or a baseline silenced.
+
+  // From `time` and `tune`.
+  std::vector<LaunchRecord> distinct_launches;  // One for each variant, kernel, shape and line.
+  uint64_t lost_launches = 0;
+  std::vector<Variant> variants;
+  std::vector<Change> changes;
 };
 
 }  // namespace warpwise::report

@@ -10,7 +10,6 @@
 namespace warpwise::report {
 namespace {
 
-constexpr std::string_view kBold = "1", kRed = "1;31", kGreen = "1;32", kYellow = "1;33", kCyan = "1;36";
 constexpr std::array kSeverityColours = {kRed, kYellow, kCyan};
 constexpr size_t kMaxSourceBytes = 200;
 

@@ -10,6 +10,8 @@
 
 namespace warpwise::report {
 
+inline constexpr std::string_view kBold = "1", kRed = "1;31", kGreen = "1;32", kYellow = "1;33", kCyan = "1;36";
+
 struct TerminalStyle {
   bool colour = false;
   bool brief = false;  // One `file:line: severity: message` line for each location, as compilers print.
@@ -24,11 +26,11 @@ class TerminalPrinter {
   std::string print(const Finding& finding);
   std::string print(const Failure& failure);
   std::string print(const TraceStep& step);  // Names the kernel and the line only where they change.
+  std::string source_line(const Location& location);
+  std::string labelled(std::string_view label, std::string_view colour, std::string_view text) const;
 
  private:
   std::string print_briefly(const Finding& finding);
-  std::string source_line(const Location& location);
-  std::string labelled(std::string_view label, std::string_view colour, std::string_view text) const;
   std::string painted(std::string_view text, std::string_view colour) const;
 
   TerminalStyle style_;

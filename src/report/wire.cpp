@@ -23,7 +23,7 @@ void fields(auto& wire, LaunchRecord& v) {
   wire(v.kernel, v.count, v.grid, v.block);
   wire(v.engine_cpu_seconds, v.occupancy, v.predicted_ns, v.limited_by, v.counters);
   wire(v.registers, v.shared_bytes, v.other_devices, v.reason, v.lines);
-  wire(v.measured_ns, v.best);
+  wire(v.measured_ns, v.location, v.origin, v.replay_key);
 }
 void fields(auto& wire, Failure& v) { wire(v.message, v.location, v.help, v.unsupported); }
 void fields(auto& wire, Progress& v) { wire(v.title, v.done, v.total, v.unit); }

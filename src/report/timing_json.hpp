@@ -1,0 +1,16 @@
+// The parts of the JSON report that `time` and `tune` fill.
+#pragma once
+
+#include <iosfwd>
+
+#include "report/json.hpp"
+
+namespace warpwise::report {
+
+void add_measurements(const LaunchRecord& launch, Json& json);
+void add_measurements(const Report& report, Json& json);
+
+// The device and the launches' names and times from an earlier report. Throws std::runtime_error with the reason.
+Report read_measurements(std::istream& json);
+
+}  // namespace warpwise::report
