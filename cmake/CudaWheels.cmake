@@ -26,3 +26,13 @@ function(warpwise_use_wheels wheels folder)
   set(CUDAToolkit_ROOT ${folder} CACHE PATH "The CUDA toolkit")
   set(CMAKE_CUDA_COMPILER ${folder}/bin/nvcc CACHE FILEPATH "The CUDA compiler")
 endfunction()
+
+# Where there is no other toolkit, uses the wheels that pip installed under the same prefix as warpwise.
+function(warpwise_fall_back_on_wheels prefix)
+  warpwise_has_system_toolkit(has_system_toolkit)
+  file(GLOB wheels ${prefix}/lib/python3*/*-packages/nvidia/cu13 ${prefix}/nvidia/cu13)
+  if(wheels AND NOT has_system_toolkit)
+    list(GET wheels 0 wheels)
+    warpwise_use_wheels(${wheels} ${CMAKE_BINARY_DIR}/warpwise/cuda)
+  endif()
+endfunction()

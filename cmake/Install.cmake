@@ -31,7 +31,27 @@ if(WARPWISE_COMMAND)
   install(DIRECTORY examples/ DESTINATION share/warpwise/examples FILES_MATCHING PATTERN *.cu)
   install(DIRECTORY docs DESTINATION share/doc/warpwise)
 endif()
-install(FILES README.md LICENSE DESTINATION share/doc/warpwise OPTIONAL)
+install(FILES README.md LICENSE DESTINATION share/doc/warpwise)
+
+# How other projects find the kernel library.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/warpwise)
+configure_package_config_file(cmake/warpwise-config.cmake.in package/warpwise-config.cmake
+                              INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(package/warpwise-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT warpwise-targets NAMESPACE warpwise:: DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/package/warpwise-config.cmake ${PROJECT_BINARY_DIR}/package/warpwise-config-version.cmake
+              cmake/CudaWheels.cmake
+        DESTINATION ${package_folder})
+
+# Wheels that only served this build are no guide to where the user's toolkit is.
+get_filename_component(pkgconfig_cuda ${CUDAToolkit_BIN_DIR} DIRECTORY)
+if(WARPWISE_CUDA_WHEELS)
+  set(pkgconfig_cuda /usr/local/cuda)
+endif()
+file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(cmake/warpwise.pc.in package/warpwise.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/warpwise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 set(CPACK_PACKAGE_CONTACT "The warpwise authors")
 set(CPACK_STRIP_FILES ON)

@@ -2,21 +2,11 @@
 # test under warpwise. CMake reads this file just before each project() command.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/CudaWheels.cmake)
 
 set(WARPWISE_OPTIONS "" CACHE STRING "Options for `warpwise run`, as a list")
 set(WARPWISE_CUDA_ARCHITECTURE 90 CACHE STRING "The architecture that kernels are compiled for, in place of the project's")
 set(CMAKE_CUDA_ARCHITECTURES ${WARPWISE_CUDA_ARCHITECTURE})  # The project may have said `native`, which needs a GPU.
-
-# The wheel's compiler serves where there is no other.
-function(_warpwise_choose_toolkit prefix)
-  include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CudaWheels.cmake)
-  warpwise_has_system_toolkit(has_system_toolkit)
-  file(GLOB wheels ${prefix}/lib/python3*/*-packages/nvidia/cu13 ${prefix}/nvidia/cu13)
-  if(wheels AND NOT has_system_toolkit)
-    list(GET wheels 0 wheels)
-    warpwise_use_wheels(${wheels} ${CMAKE_BINARY_DIR}/warpwise/cuda)
-  endif()
-endfunction()
 
 function(_warpwise_adapt_target target)
   foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
@@ -58,7 +48,7 @@ endfunction()
 
 function(_warpwise_start)
   get_filename_component(prefix ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../.. ABSOLUTE)
-  _warpwise_choose_toolkit(${prefix})
+  warpwise_fall_back_on_wheels(${prefix})
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/wrap_tests.cmake.in ${CMAKE_BINARY_DIR}/warpwise/wrap_tests.cmake @ONLY)
   # At the very end, so that nothing the project sets can undo it.
   cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _warpwise_adapt_directory ${CMAKE_SOURCE_DIR})

@@ -27,10 +27,10 @@ std::string read_head(const std::string& path) {
 }
 
 void check_source(const std::string& path) {
-  const std::string head = read_head(path);
   if (!is_compiler_input(path)) {
     throw Error(fmt::format("{} is not a source file", path), "a program's own arguments go after --");
   }
+  const std::string head = read_head(path);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     throw Error(fmt::format("{} is saved as UTF-16, which nvcc cannot read", path), "save it as UTF-8");
   }

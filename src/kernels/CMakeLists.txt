@@ -1,6 +1,3 @@
-if(NOT CMAKE_CUDA_COMPILER)
-  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
-endif()
 # Machine code for the H100. Other GPUs compile the PTX when they first load it, and `warpwise run` reads it.
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "GPUs to compile the kernel library for")
 enable_language(CUDA)
