@@ -18,9 +18,10 @@ using detail::Pack;
 constexpr int kPatchRows = 8;
 constexpr int kBlockWarps = 8;
 constexpr int kBlocksPerMultiprocessor = 3;
-// One vector for buffers.
-constexpr int kBufferPatchColumns = 4;
-constexpr int kTexturePatchColumns = 1;
+constexpr int kBufferPatchColumns = detail::kVectorWidth<float>;
+// The texture units set the pace. Radius 3 takes 561 us; one column needs more fetches and took 900, and four scatter a
+// warp's fetches and took over 1000.
+constexpr int kTexturePatchColumns = 2;
 
 constexpr int kMaxRadius = 3;
 constexpr size_t kMaxSide = 1 << 30;
@@ -150,7 +151,6 @@ __global__ void __launch_bounds__(kWarpSize* kBlockWarps, kBlocksPerMultiprocess
     convolve_texture_kernel(cudaTextureObject_t in, Image<float> out, Filter<kRadius> filter) {
   Patch<kTexturePatchColumns> patch(out.width);
   if (patch.x >= out.width || patch.y >= out.height) return;
-  detail::wait_for_previous_kernel();
   patch.convolve(filter, [&](float* line, int y) {
 #pragma unroll
     for (int i = 0; i < kTexturePatchColumns + 2 * kRadius; ++i) {
@@ -241,8 +241,11 @@ cudaError_t warpwise_convolve_texture_f32(cudaTextureObject_t in, float* out, si
   if (width == 0 || height == 0) return cudaSuccess;
   return with_filter(weights, radius, [&](auto filter) {
     constexpr int kRadius = filter.kSide / 2;
-    return detail::launch(convolve_texture_kernel<kRadius>, count_blocks<kTexturePatchColumns>(width, height),
-                          dim3(kWarpSize, kBlockWarps), stream, in, make_image(out, out_pitch, width, height), filter);
+    // Not detail::launch: a texture may not be written while a kernel that reads it runs, even one that is waiting.
+    const cudaLaunchConfig_t config{
+        dim3(count_blocks<kTexturePatchColumns>(width, height)), dim3(kWarpSize, kBlockWarps), 0, stream, nullptr, 0};
+    return cudaLaunchKernelEx(&config, convolve_texture_kernel<kRadius>, in, make_image(out, out_pitch, width, height),
+                              filter);
   });
 }
 

@@ -87,7 +87,7 @@ TEST_F(Convolution, UnalignedPointersAndPitches) {
 }
 
 TEST_F(Convolution, ThroughATexture) {
-  check_every_filter({{1, 1, 128, 1}, {31, 63, 128, 31}, {32, 64, 128, 32}, {33, 65, 128, 35}, {129, 9, 256, 131}},
+  check_every_filter({{1, 1, 128, 1}, {63, 63, 128, 63}, {64, 64, 128, 64}, {65, 65, 128, 67}, {129, 9, 256, 131}},
                      true);
 }
 

@@ -122,7 +122,7 @@ TYPED_TEST(Exact, EnoughForWholeBatches) {
   auto a = tabulate(n, [&](size_t i) { return pattern[i % pattern.size()]; });
   for (const auto tiny : this->spread(1000, -60, -30)) a[this->random_() % n] = tiny;
   this->check_sum(a, 1);
-  this->check_dot(a, {a.rbegin(), a.rend()}, 0, sizeof(TypeParam) / 8);
+  this->check_dot(a, {a.rbegin(), a.rend()}, 1, 0);
 }
 
 TYPED_TEST(Exact, AnyRangeOfExponents) {

@@ -4,6 +4,8 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 namespace warpwise::detail {
 
@@ -36,9 +38,17 @@ __device__ Pack<T, kWidth> load_aligned(const T* first) {
   return *reinterpret_cast<const Pack<T, kWidth>*>(first);
 }
 
+// Uses an intrinsic, because nvcc merges a plain assignment with the scalar stores in a neighbouring branch and drops
+// the vector. That took a scan of 2^28 from 716 to 1143 us on an H100.
 template <int kWidth, class T>
 __device__ void store_aligned(T* first, const Pack<T, kWidth>& pack) {
-  *reinterpret_cast<Pack<T, kWidth>*>(first) = pack;
+  if constexpr (kWidth > 1 && sizeof(pack) >= sizeof(uint2)) {
+    std::conditional_t<sizeof(pack) == sizeof(uint2), uint2, uint4> words;
+    memcpy(&words, &pack, sizeof words);
+    __stwb(reinterpret_cast<decltype(words)*>(first), words);
+  } else {
+    *reinterpret_cast<Pack<T, kWidth>*>(first) = pack;
+  }
 }
 
 template <int kWidth, class T>
