@@ -1,7 +1,6 @@
 // The C calls for elementwise operations, integer sums, minima and maxima, scans and compaction.
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "support.hpp"
 #include "warpwise/warpwise.h"
@@ -61,7 +60,9 @@ class Arrays : public KernelTest {
     for (const Layout& layout : layouts) {
       SCOPED_TRACE(layout.describe());
       const auto x = random_values<T>(layout.n);
-      ASSERT_EQ(reduce<Total>(sum, x, layout.first_offset), Total(std::accumulate(x.begin(), x.end(), uint64_t{0})));
+      uint64_t total = 0;
+      for (const T value : x) total += value;
+      ASSERT_EQ(reduce<Total>(sum, x, layout.first_offset), Total(total));
       ASSERT_EQ(reduce<T>(min, x, layout.first_offset),
                 x.empty() ? std::numeric_limits<T>::max() : std::ranges::min(x));
       ASSERT_EQ(reduce<T>(max, x, layout.first_offset),

@@ -122,7 +122,7 @@ class KernelTest : public ::testing::Test {
     return tabulate(n, [&](size_t) { return static_cast<T>(std::is_integral_v<T> ? random_() : random_() % 16); });
   }
 
-  std::mt19937_64 random_{1};
+  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   Workspace workspace_;
 };
 
