@@ -13,6 +13,16 @@ function(warpwise_install_binary target destination)
   install(TARGETS ${target} ${collect} RUNTIME DESTINATION ${destination} LIBRARY DESTINATION ${destination} NAMELINK_SKIP)
 endfunction()
 
+# The CUPTI that served pip's build is gone afterwards. The one that stays is in a folder named after Python's version.
+if(SKBUILD AND TARGET warpwise_inject)
+  set(cupti_folders)
+  foreach(minor RANGE 9 19)
+    list(APPEND cupti_folders $ORIGIN/../python3.${minor}/site-packages/nvidia/cu13/lib
+                              $ORIGIN/../python3.${minor}/dist-packages/nvidia/cu13/lib)
+  endforeach()
+  set_property(TARGET warpwise_inject PROPERTY INSTALL_RPATH ${cupti_folders})
+endif()
+
 if(WARPWISE_COMMAND)
   warpwise_install_binary(warpwise bin)
   foreach(target ${product_targets})

@@ -144,7 +144,7 @@ Captured capture(Invocation invocation) {
 
 std::optional<fs::path> find_on_path(const std::string& name) {
   for (const std::string& folder : split(environment_value("PATH"), ':')) {
-    const fs::path path = fs::path(folder.empty() ? "." : folder) / name;
+    fs::path path = fs::path(folder.empty() ? "." : folder) / name;
     if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return path;
   }
   return std::nullopt;

@@ -39,7 +39,7 @@ void check_source(const std::string& path) {
 // A bare name means the file in the current folder, and failing that a command such as ctest or python3.
 fs::path find_executable(const std::string& name) {
   const bool is_command = name.find('/') == std::string::npos && !fs::exists(name);
-  const std::string path = is_command ? find_on_path(name).value_or(name).string() : name;
+  std::string path = is_command ? find_on_path(name).value_or(name).string() : name;
   const std::string head = read_head(path);
   if (!head.starts_with("\177ELF") && !head.starts_with("#!")) {
     throw Error(fmt::format("{} is neither a source file nor a Linux program", name),

@@ -20,8 +20,10 @@ const Finding kRace{.kind = Kind::kRace,
 TEST(Terminal, StatesTheFactFirstAndAdviceLast) {
   const Scratch scratch;
   scratch.write("a.cu", "\xEF\xBB\xBFs[0] = 1;\r\n\ts[0] = 2;\r\n");
-  const LaunchRecord launch{.kernel = "sum", .grid = {8, 2, 1}, .block = {32, 1, 1}, .measured_ns = 2400};
-  EXPECT_EQ(TerminalPrinter().print(Report{.findings = {kRace}, .launches = {launch, launch}, .suppressed = 1}), R"(
+  const LaunchRecord launch{.kernel = "sum", .grid = {8, 2, 1}, .block = {32, 1, 1}, .predicted_ns = 2400};
+  EXPECT_EQ(TerminalPrinter().print(
+                Report{.device = "t4", .findings = {kRace}, .launches = {launch, launch}, .suppressed = 1}),
+            R"(
 error[race]: two writes
   a.cu:2:  s[0] = 2;  <- write
   a.cu:1:  s[0] = 1;  <- earlier write
@@ -29,8 +31,8 @@ error[race]: two writes
 note: allocated at b.cu:30
 help: add a barrier
 
-  kernel  grid  block  measured  launches
-  sum     8x2   32     2.40 µs   2
+  kernel  grid  block  predicted on t4  launches
+  sum     8x2   32     2.40 µs          2
 
 warpwise: 1 error in 2 launches (1 suppressed)
 )");
