@@ -142,7 +142,7 @@ class Measurement {
   }
 
   report::Report time_program(const Program& program, const std::string& label) {
-    auto [report, used_cuda, interrupted] = execute({program, {}, options_.program.timeout_seconds});
+    auto [report, used_cuda, interrupted] = execute({program, options_.settings, options_.program.timeout_seconds});
     interrupted_ = interrupted;
     if (!used_cuda && !interrupted && !report.timed_out && report.program_status == 0) {
       report.failures.push_back({fmt::format("{} did not use the GPU", options_.program.inputs.front())});

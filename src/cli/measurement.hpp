@@ -7,6 +7,7 @@
 #include "cli/outputs.hpp"
 #include "cli/repeated_input.hpp"
 #include "cli/sweep.hpp"
+#include "report/messages.hpp"
 
 namespace warpwise::cli {
 
@@ -14,6 +15,7 @@ struct MeasurementOptions {
   ProgramOptions program;
   Sweep sweep;
   Outputs outputs;
+  report::Settings settings;
 };
 
 // Adds the program's options, --define, --arg and the output files. `options` must live as long as the command.

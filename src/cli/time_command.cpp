@@ -60,6 +60,9 @@ Command time_command() {
                    "warpwise time ./sum --compare old.json --fail-slower 10"},
       .run = [options] { return time_launches(*options); }};
   add_measurement_options(command, options->measurement);
+  command.options.push_back({"--overlap", "",
+                             "Let kernels in different streams run at once; their times are less exact",
+                             [options](const std::string&) { options->measurement.settings.overlap_kernels = true; }});
   command.options.push_back({"--compare", "FILE", "Show what became faster or slower since this JSON report",
                              [options](const std::string& path) { options->earlier = read_earlier_report(path); }});
   command.options.push_back(

@@ -26,8 +26,9 @@ struct Settings {
   uint32_t jobs = 0;         // Engine threads; 0 for all cores.
   bool stop_in_gdb = false;  // Run each launch inside the call that made it, then call break_after_error().
   std::optional<TracedThread> trace;
-  bool show_progress = false;  // Standard error is a terminal, so Progress is worth sending.
-  bool html = false;           // A page will be drawn, so detail that only it shows is worth sending.
+  bool show_progress = false;    // Standard error is a terminal, so Progress is worth sending.
+  bool html = false;             // A page will be drawn, so detail that only it shows is worth sending.
+  bool overlap_kernels = false;  // On a GPU, let kernels run at the same time, at the cost of less exact times.
 };
 
 // How far a slow job has come. Send a few a second, once it has taken a second. Any other message clears it.

@@ -66,7 +66,8 @@ std::string tally(const Report& report) {
     count += launch.count;
     total_ns += *launch.total_ns;
   }
-  std::string text = count == 0 ? "no kernel ran" : counted(count, "launch") + " took " + format_duration(total_ns);
+  std::string text =
+      count == 0 ? "no launch was timed" : counted(count, "launch") + " took " + format_duration(total_ns);
   text += " on " + report.device;
   if (const auto slower = std::ranges::count(report.changes, Trend::kSlower, &Change::trend); slower > 0) {
     text += fmt::format("; {} became slower", counted(slower, "kernel"));

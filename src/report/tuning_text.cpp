@@ -46,8 +46,9 @@ std::string how_to_change(const TriedShape& best) {
     case GridRule::kGridStride:
       break;
   }
-  return fmt::format("use a grid of {} and blocks of {} threads; the kernel's loop covers the rest",
-                     format_shape(best.shape.grid), block);
+  return fmt::format(
+      "use a grid of {} and blocks of {} threads, which suits other sizes only if the kernel loops over its grid",
+      format_shape(best.shape.grid), block);
 }
 
 // "changes the result: <<<8, 64>>>, <<<4, 128>>>, <<<2, 256>>> and 9 more"
@@ -91,7 +92,7 @@ std::vector<Statement> statements_on(const LaunchRecord& launch) {
                                       counted(shortfall->elements, "more element"))});
     statements.push_back({Label::kHelp, "`warpwise run` tells whether the program uses output that was never written"});
   }
-  statements.push_back(conclusion(launch));
+  if (tuning.best != 0 || !tuning.shortfall) statements.push_back(conclusion(launch));
   add_rejections(tuning, statements);
   if (tuning.throttled_to) {
     statements.push_back({Label::kWarning, fmt::format("the GPU slowed to {:.0f}% of its peak clock, so these times "
@@ -99,7 +100,11 @@ std::vector<Statement> statements_on(const LaunchRecord& launch) {
                                                        100 * *tuning.throttled_to)});
   }
   if (tuning.out_of_time) statements.push_back({Label::kNote, "some shapes were not tried; --budget allows more time"});
-  if (tuning.best != 0) statements.push_back({Label::kHelp, how_to_change(tuning.advised())});
+  if (tuning.best == 0) return statements;
+  if (launch.count > 1) {
+    statements.push_back({Label::kNote, fmt::format("this was verified for one of its {} launches", launch.count)});
+  }
+  statements.push_back({Label::kHelp, how_to_change(tuning.advised())});
   return statements;
 }
 
@@ -124,7 +129,8 @@ std::string print_tunings(const Report& report, TerminalPrinter& printer) {
   }
   const std::vector<const LaunchRecord*> tuned = by_obstacle[""];
   for (const LaunchRecord* launch : tuned) text += "\n" + print_tuning(*launch, printer);
-  if (tuned.size() == 1) text += "\n" + format_table(block_sizes_table(*tuned.front()->tuning));
+  if (tuned.size() == 1 && tuned.front()->tuning->shapes.size() > 1)
+    text += "\n" + format_table(block_sizes_table(*tuned.front()->tuning));
   by_obstacle.erase("");
   for (const auto& [obstacle, launches] : by_obstacle) {
     text += "\n" + print_tuning(*launches.front(), printer);

@@ -133,7 +133,7 @@ Tuned tune(Heap& heap, const std::vector<Kernel>& kernels, double tolerance) {
   std::vector<report::LaunchRecord> launches(kernels.size());
   for (uint64_t key = 0; key < kernels.size(); ++key) launches[key].replay_key = key;
   ForkedProgram program(heap, kernels);
-  tune_launches(launches, program, {.replay{tolerance}}, {.program = 60s, .trial = 1s}, [](const report::Progress&) {});
+  tune_launches(launches, program, {.replay{tolerance}}, {.program = 60s}, [](const report::Progress&) {});
   for (const report::LaunchRecord& launch : launches) program.outcome.tunings.push_back(*launch.tuning);
   return program.outcome;
 }

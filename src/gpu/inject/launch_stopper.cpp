@@ -22,8 +22,6 @@ class LaunchStopper final : public Observer {
  public:
   explicit LaunchStopper(ReplayServer server) : server_(std::move(server)) {}
 
-  // Tracing concurrent kernels adds code to each block, which costs some shapes up to 4% more than others on an H100.
-  // Tracing them one at a time adds 1.7 µs to every shape alike.
   void begin(CUpti_SubscriberHandle subscriber) override {
     check(cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API));
     check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_KERNEL));

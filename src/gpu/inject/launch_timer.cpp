@@ -51,7 +51,10 @@ class LaunchTimer final : public Observer {
     for (const CUpti_CallbackId id : kLaunchCalls) {
       check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id));
     }
-    check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+    // To trace kernels that overlap, CUPTI adds code to them, which made short blocks up to 79% slower on an H100.
+    // Tracing them one at a time adds 1.7 µs, whatever the shape.
+    const bool overlap = channel_.settings().overlap_kernels;
+    check(cuptiActivityEnable(overlap ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL));
     static LaunchTimer& timer = *this;
     std::atexit([] { timer.end(); });
     const SignalsBlocked for_the_flusher;

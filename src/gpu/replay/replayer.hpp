@@ -23,7 +23,7 @@ class Restartable {
 
 struct Patience {
   std::chrono::milliseconds program;                          // For the program to get anywhere.
-  std::chrono::milliseconds trial = std::chrono::seconds(2);  // Beyond ten times what the original shape takes.
+  std::chrono::milliseconds trial = std::chrono::seconds(1);  // Beyond ten times what the original shape takes.
 };
 
 class Replayer final : public Bench {
