@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 #include "device/profile.hpp"
 
@@ -80,37 +79,61 @@ constexpr Architecture kHopper = modern(90, 128, 64, 32, 228, 256);
 constexpr Architecture kBlackwell100 = modern(100, 128, 64, 32, 228, 256);
 constexpr Architecture kBlackwell120 = modern(120, 128, 48, 24, 100, 128);
 
-constexpr Profile kCards[] = {
-    // name, title, provenance, architecture, multiprocessors, clock, memory clock, bus, memory, L2, ECC, watchdog
-    {"8600m-gt", "GeForce 8600M GT", {}, kTesla, 4, 950, 400, 128, 256 * kMiB, 0, false, true},
-    {"9800-gt", "GeForce 9800 GT", {}, kTesla, 14, 1500, 900, 256, 512 * kMiB, 0, false, true},
-    {"quadro-fx-1800", "Quadro FX 1800", {}, kTesla, 8, 1375, 800, 192, 768 * kMiB, 0, false, true},
-    {"gts-450", "GeForce GTS 450", {}, kFermi, 4, 1566, 1804, 128, kGiB, 256 * kKiB, false, true},
-    {"gtx-1050", "NVIDIA GeForce GTX 1050", {}, kPascal, 5, 1455, 3504, 128, 2 * kGiB, kMiB, false, true},
-    {"t4", "Tesla T4", {}, kTuring, 40, 1590, 5001, 256, 15 * kGiB, 4 * kMiB, true, false},
-    {"a100", "NVIDIA A100-SXM4-80GB", {}, kAmpere80, 108, 1410, 1593, 5120, 80 * kGiB, 40 * kMiB, true, false},
-    {"rtx-3060", "NVIDIA GeForce RTX 3060", {}, kAmpere86, 28, 1777, 7501, 192, 12 * kGiB, 2304 * kKiB, false, true},
-    {"l4", "NVIDIA L4", {}, kAda, 58, 2040, 6251, 192, 22 * kGiB, 48 * kMiB, true, false},
-    {"rtx-4090", "NVIDIA GeForce RTX 4090", {}, kAda, 128, 2520, 10501, 384, 24 * kGiB, 72 * kMiB, false, true},
-    {"h100", "NVIDIA H100 80GB HBM3", {}, kHopper, 132, 1980, 2619, 5120, 85017493504, 50 * kMiB, true, false},
-    {"rtx-5090",
-     "NVIDIA GeForce RTX 5090",
-     {},
-     kBlackwell120,
-     170,
-     2407,
-     14001,
-     512,
-     32 * kGiB,
-     96 * kMiB,
-     false,
-     true},
-    {"b200", "NVIDIA B200", {}, kBlackwell100, 148, 1965, 3996, 7680, 178 * kGiB, 126 * kMiB, true, false},
+// What a data sheet says.
+struct Card {
+  std::string_view name, title;
+  const Architecture& architecture;
+  uint32_t multiprocessors, clock_mhz, memory_clock_mhz, memory_bus_bits;
+  uint64_t memory_bytes;
+  uint32_t l2_bytes;
+  enum Use : uint8_t { kDesktop, kServer } use;
 };
+
+constexpr Card kCards[] = {
+    {"8600m-gt", "GeForce 8600M GT", kTesla, 4, 950, 400, 128, 256 * kMiB, 0, Card::kDesktop},
+    {"9800-gt", "GeForce 9800 GT", kTesla, 14, 1500, 900, 256, 512 * kMiB, 0, Card::kDesktop},
+    {"quadro-fx-1800", "Quadro FX 1800", kTesla, 8, 1375, 800, 192, 768 * kMiB, 0, Card::kDesktop},
+    {"gts-450", "GeForce GTS 450", kFermi, 4, 1566, 1804, 128, kGiB, 256 * kKiB, Card::kDesktop},
+    {"gtx-1050", "NVIDIA GeForce GTX 1050", kPascal, 5, 1455, 3504, 128, 2 * kGiB, kMiB, Card::kDesktop},
+    {"t4", "Tesla T4", kTuring, 40, 1590, 5001, 256, 15 * kGiB, 4 * kMiB, Card::kServer},
+    {"a100", "NVIDIA A100-SXM4-80GB", kAmpere80, 108, 1410, 1593, 5120, 80 * kGiB, 40 * kMiB, Card::kServer},
+    {"rtx-3060", "NVIDIA GeForce RTX 3060", kAmpere86, 28, 1777, 7501, 192, 12 * kGiB, 2304 * kKiB, Card::kDesktop},
+    {"l4", "NVIDIA L4", kAda, 58, 2040, 6251, 192, 22 * kGiB, 48 * kMiB, Card::kServer},
+    {"rtx-4090", "NVIDIA GeForce RTX 4090", kAda, 128, 2520, 10501, 384, 24 * kGiB, 72 * kMiB, Card::kDesktop},
+    {"h100", "NVIDIA H100 80GB HBM3", kHopper, 132, 1980, 2619, 5120, 85017493504, 50 * kMiB, Card::kServer},
+    {"rtx-5090", "NVIDIA GeForce RTX 5090", kBlackwell120, 170, 2407, 14001, 512, 32 * kGiB, 96 * kMiB, Card::kDesktop},
+    {"b200", "NVIDIA B200", kBlackwell100, 148, 1965, 3996, 7680, 178 * kGiB, 126 * kMiB, Card::kServer},
+};
+
+Profile profile_of(const Card& card) {
+  Profile profile{.name = card.name,
+                  .title = card.title,
+                  .architecture = card.architecture,
+                  .multiprocessors = card.multiprocessors,
+                  .clock_mhz = card.clock_mhz,
+                  .memory_clock_mhz = card.memory_clock_mhz,
+                  .memory_bus_bits = card.memory_bus_bits,
+                  .memory_bytes = card.memory_bytes,
+                  .l2_bytes = card.l2_bytes,
+                  .ecc = card.use == Card::kServer,
+                  .watchdog = card.use == Card::kDesktop};
+  const Speed* measured = calibrated_speed(card.name);
+  profile.provenance = measured != nullptr ? Provenance::kCalibrated : Provenance::kDataSheet;
+  profile.speed = measured != nullptr ? *measured : data_sheet_speed(profile);
+  return profile;
+}
 
 }  // namespace
 
-std::span<const Profile> profiles() { return kCards; }
+std::span<const Profile> profiles() {
+  // An array, because launches may still be finishing while the process destroys its static objects.
+  static const auto all = [] {
+    std::array<Profile, std::size(kCards)> profiles;
+    std::ranges::transform(kCards, profiles.begin(), profile_of);
+    return profiles;
+  }();
+  return all;
+}
 
 const Profile* find_profile(std::string_view name) {
   const auto found = std::ranges::find(profiles(), name, &Profile::name);

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "device/shape.hpp"
+#include "device/speed.hpp"
 
 namespace warpwise::device {
 
@@ -49,33 +50,6 @@ struct Architecture {
   bool targeted_by_nvcc() const { return capability() >= 75; }
 };
 
-// Shader cycles for which one warp instruction keeps its unit in a multiprocessor busy, or until its result is ready.
-struct Cycles {
-  double integer = 0, single = 0, double_precision = 0, special = 0;
-  double shuffle = 0, shared = 0;  // `shared` is per wavefront.
-  double constant = 0;             // Per distinct address.
-  double texture = 0, matrix = 0, barrier = 0, branch = 0;
-};
-
-// The constants of the time model, as bench/calibrate measures them.
-struct Speed {
-  double launch_ns = 0;       // An empty launch among others in a stream.
-  double block_start_ns = 0;  // Between the starts of two blocks, over the whole device.
-  double block_turn_ns = 0;   // From a block's end until its successor runs in the same place.
-
-  double issue_cycles = 0;  // Per warp instruction, in a multiprocessor.
-  Cycles busy, latency;
-
-  double l1_line_cycles = 0;  // For each 128-byte line that a request touches.
-  double l1_latency_ns = 0, l2_latency_ns = 0, memory_latency_ns = 0;
-  double multiprocessor_bytes_per_ns = 0;  // Between one multiprocessor and L2.
-  double l2_bytes_per_ns = 0, l2_store_bytes_per_ns = 0;
-  double l2_lines_per_ns = 0;  // Requests for part of a line.
-  double memory_bytes_per_ns = 0;
-  double atomic_ns = 0;  // Between two atomics on one address.
-  double host_bytes_per_ns = 0;
-};
-
 enum class Provenance : uint8_t { kCalibrated, kDataSheet };
 
 struct Profile {
@@ -91,6 +65,7 @@ struct Profile {
   bool watchdog = false;  // It usually drives a display, so the system ends launches that take too long.
   Speed speed;
 
+  double clock_ghz() const { return clock_mhz / 1e3; }
   uint64_t resident_threads() const {
     return uint64_t{multiprocessors} * architecture.max_threads_per_multiprocessor();
   }

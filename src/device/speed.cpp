@@ -1,0 +1,128 @@
+#include "device/speed.hpp"
+
+#include <algorithm>
+
+#include "device/profile.hpp"
+
+namespace warpwise::device {
+namespace {
+
+// From bench/calibrate/recorded/h100.txt.
+constexpr Speed kH100{
+    .launch_ns = 1861,
+    .block_start_ns = 0.6014,
+    .block_turn_ns = 148.5,
+    .issue_cycles = 0.249,
+    .busy = {.integer = 0.5182,
+             .single = 0.2723,
+             .double_precision = 0.5014,
+             .special = 2.001,
+             .matrix = 1.509,
+             .shuffle = 1.003,
+             .shared = 1.007,
+             .constant = 2.001,
+             .texture = 8,
+             .barrier = 2.086,
+             .branch = 0.5},
+    .latency = {.integer = 4.231,
+                .single = 4.177,
+                .double_precision = 8.075,
+                .special = 16.95,
+                .matrix = 28.51,
+                .shuffle = 25.98,
+                .shared = 22.99,
+                .constant = 27.88,
+                .texture = 100,
+                .barrier = 20.28,
+                .branch = 20.42},
+    .l1_latency_ns = 20.11,
+    .l2_latency_ns = 140.9,
+    .memory_latency_ns = 340.9,
+    .l1_line_cycles = 0.2715,
+    .multiprocessor_bytes_per_ns = 226,
+    .l2_bytes_per_ns = 8298,
+    .l2_store_bytes_per_ns = 4115,
+    .l2_lines_per_ns = 136,
+    .l2_store_lines_per_ns = 64.27,
+    .memory_bytes_per_ns = 2980,
+    .memory_scattered_per_ns = 30,
+    .atomic_ns = 0.73,
+    .float_atomic_ns = 1.756,
+    .atomic_sectors_per_ns = 90.84,
+    .host_bytes_per_ns = 39.06,
+};
+constexpr double kH100Multiprocessors = 132, kH100Ghz = 1.98, kH100PeakBytesPerNs = 3352;
+
+double peak_bytes_per_ns(const Profile& profile) {
+  return 2e-3 * profile.memory_clock_mhz * profile.memory_bus_bits / 8;
+}
+
+// A multiprocessor's results per cycle become cycles per warp.
+constexpr double cycles_at(double results_per_cycle) { return kWarpSize / results_per_cycle; }
+
+void scale_units(const Profile& profile, Speed& speed) {
+  const Architecture& architecture = profile.architecture;
+  const uint32_t capability = architecture.capability();
+  const bool fast_doubles = capability == 80 || capability == 90 || capability == 100;
+  speed.busy.single = cycles_at(architecture.cores_per_multiprocessor);
+  speed.busy.double_precision = cycles_at(fast_doubles ? architecture.cores_per_multiprocessor / 2.0 : 2);
+  if (!fast_doubles) speed.latency.double_precision *= 6;
+}
+
+// L2 is taken to serve each multiprocessor as the H100's does, but never more than 4 times as fast as memory.
+void scale_memory(const Profile& profile, Speed& speed) {
+  const double clock = profile.clock_ghz() / kH100Ghz;
+  const double memory = peak_bytes_per_ns(profile) / kH100PeakBytesPerNs;
+  const double cache = std::min(clock * profile.multiprocessors / kH100Multiprocessors, 1.6 * memory);
+  for (double* time : {&speed.block_start_ns, &speed.block_turn_ns, &speed.l1_latency_ns, &speed.l2_latency_ns,
+                       &speed.atomic_ns, &speed.float_atomic_ns}) {
+    *time /= clock;
+  }
+  for (double* rate : {&speed.l2_bytes_per_ns, &speed.l2_store_bytes_per_ns, &speed.l2_lines_per_ns,
+                       &speed.l2_store_lines_per_ns, &speed.atomic_sectors_per_ns}) {
+    *rate *= cache;
+  }
+  speed.multiprocessor_bytes_per_ns *= clock;
+  speed.memory_bytes_per_ns *= memory;
+  speed.memory_scattered_per_ns *= memory;
+  speed.host_bytes_per_ns /= profile.architecture.major >= 9 ? 1 : profile.architecture.major == 8 ? 2 : 4;
+}
+
+// Before Kepler every instruction went down one long pipeline, at a shader clock that ran twice as fast as the
+// schedulers. No data sheet gives the cost of a branch: it is what a trip of an empty loop took, as the owners of a
+// 9800 GT and a GTS 450 published it.
+void describe_early_card(const Profile& profile, Speed& speed) {
+  const bool tesla = profile.architecture.major == 1;
+  const double pipeline = 22;
+  for (const auto unit : kUnits) speed.latency.*unit = pipeline;
+  speed.latency.special = speed.latency.double_precision = 2 * pipeline;
+  speed.issue_cycles = speed.busy.integer = cycles_at(tesla ? 8 : 32);
+  speed.busy.double_precision = cycles_at(tesla ? 8 : 4);  // Compute capability 1.1 computes doubles as floats.
+  speed.busy.special = cycles_at(tesla ? 2 : 8);
+  speed.busy.shared = speed.busy.shuffle = 2;
+  speed.busy.barrier = 4;
+  speed.busy.branch = tesla ? 33.5 : 13.5;
+  speed.launch_ns = tesla ? 10000 : 5000;
+  speed.memory_latency_ns = 400 / profile.clock_ghz();
+  speed.host_bytes_per_ns = tesla ? 3 : 6;
+  if (!tesla) return;
+  // There are no caches, so every access waits for memory, which reaches about 70% of its peak.
+  speed.l1_latency_ns = speed.l2_latency_ns = speed.memory_latency_ns;
+  speed.memory_bytes_per_ns = 0.7 * peak_bytes_per_ns(profile);
+  speed.block_turn_ns = 4 * pipeline / profile.clock_ghz();
+  speed.atomic_ns = speed.float_atomic_ns = speed.memory_latency_ns;
+}
+
+}  // namespace
+
+const Speed* calibrated_speed(std::string_view name) { return name == "h100" ? &kH100 : nullptr; }
+
+Speed data_sheet_speed(const Profile& profile) {
+  Speed speed = kH100;
+  scale_units(profile, speed);
+  scale_memory(profile, speed);
+  if (profile.architecture.major < 3) describe_early_card(profile, speed);
+  return speed;
+}
+
+}  // namespace warpwise::device
