@@ -1,0 +1,75 @@
+#include "perf/counters.hpp"
+
+namespace warpwise::perf {
+namespace {
+
+// Nsight Compute averages over machine instructions, and counts a lane as active when only a predicate holds it back.
+class Tally {
+ public:
+  void add(const FinishedLaunch& launch, uint32_t basic_block, uint32_t sites, double machine_instructions) {
+    const auto& issued = launch.tallies[launch.target.code.blocks[basic_block].issued_with];
+    counters_.warp_instructions += launch.tallies[basic_block].executions * sites;
+    instructions_ += machine_instructions * issued.executions;
+    lanes_ += machine_instructions * issued.lanes;
+  }
+
+  void add(const Traffic& traffic) {
+    if (traffic.is_shared()) {
+      counters_.shared_wavefronts += traffic.passes.wavefronts;
+      counters_.shared_wavefronts_ideal += traffic.passes.ideal_wavefronts;
+    } else if (traffic.is_global() && !traffic.is_atomic()) {
+      (traffic.is_load() ? counters_.global_load_requests : counters_.global_store_requests) += traffic.requests;
+      (traffic.is_load() ? counters_.global_load_sectors : counters_.global_store_sectors) += traffic.passes.sectors;
+    }
+  }
+
+  report::Counters counters() const {
+    report::Counters counters = counters_;
+    counters.active_lanes = instructions_ > 0 ? lanes_ / instructions_ : 0;
+    return counters;
+  }
+
+ private:
+  report::Counters counters_;
+  double instructions_ = 0, lanes_ = 0;
+};
+
+}  // namespace
+
+report::Counters count_launch(const FinishedLaunch& launch) {
+  Tally tally;
+  for (uint32_t block = 0; block < launch.tallies.size(); ++block) {
+    tally.add(launch, block, launch.target.kernel.basic_blocks[block].site_count,
+              launch.target.code.blocks[block].instructions);
+  }
+  for (const Traffic& traffic : launch.workload.traffic) tally.add(traffic);
+  return tally.counters();
+}
+
+std::vector<report::LineCost> count_lines(const FinishedLaunch& launch) {
+  const SourceLines& source = launch.source;
+  if (source.locations.empty()) return {};
+  const std::vector<double> site_shares = time_shares(launch.target, launch.workload);
+  std::vector<Tally> tallies(source.locations.size());
+  std::vector<double> shares(source.locations.size());
+  for (const engine::Site& site : launch.target.kernel.sites) {
+    const auto line = source.of_sites[site.index];
+    if (!line) continue;
+    constexpr double kVanishing = 1e-6;  // So that a line of nothing but copies has a mean too.
+    tallies[*line].add(launch, site.basic_block, 1,
+                       launch.target.code.sites[site.index].cost.instructions + kVanishing);
+    shares[*line] += site_shares[site.index];
+  }
+  for (const Traffic& traffic : launch.workload.traffic) {
+    if (const auto line = source.of_sites[traffic.site->index]) tallies[*line].add(traffic);
+  }
+
+  std::vector<report::LineCost> lines;
+  for (size_t line = 0; line < tallies.size(); ++line) {
+    const report::Counters counters = tallies[line].counters();
+    if (counters.warp_instructions > 0) lines.push_back({source.locations[line], shares[line], counters});
+  }
+  return lines;
+}
+
+}  // namespace warpwise::perf

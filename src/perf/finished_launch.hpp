@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/launch.hpp"
+#include "perf/model/time_model.hpp"
+#include "perf/observations.hpp"
+#include "report/finding.hpp"
+
+namespace warpwise::perf {
+
+// The user's source lines that a kernel's instructions come from.
+struct SourceLines {
+  explicit SourceLines(const engine::Kernel& kernel);
+
+  std::vector<report::Location> locations;        // By file, then line.
+  std::vector<std::optional<uint32_t>> of_sites;  // Indices into `locations`.
+  bool in_library = false;                        // The kernel is not the user's, who could not act on advice.
+};
+
+// All that is known about a launch on one device, for the counters, the explanation and the advice.
+struct FinishedLaunch {
+  Target target;
+  const SourceLines& source;
+  std::span<const engine::Launch::Tally> tallies;
+  const Observations& observations;
+  Workload workload;
+  Estimate estimate;
+};
+
+}  // namespace warpwise::perf

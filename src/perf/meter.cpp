@@ -1,0 +1,255 @@
+// This runs for every memory access of every launch, with or without checks. Contiguous requests have a closed form.
+// A scattered one nearly always has the same shape as the instruction's last, so its passes are remembered for each
+// position in a line.
+#include "perf/meter.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+namespace warpwise::perf {
+namespace {
+
+using engine::Access;
+using engine::LaneMask;
+using engine::Space;
+
+constexpr uint64_t kLeastSampleStride = 31, kMostSamples = 64;
+constexpr size_t kMostRuns = 256;
+
+class ShapeMemo {
+ public:
+  // Null after forgetting what it knew, if the request has another shape.
+  const Passes* find(const Access& access) {
+    if (lanes_ != access.lanes || std::memcmp(offsets_, access.offsets, sizeof offsets_) != 0) {
+      lanes_ = access.lanes;
+      std::memcpy(offsets_, access.offsets, sizeof offsets_);
+      known_ = 0;
+    }
+    const uint32_t word = phase(access) / kWordBytes;
+    return (known_ >> word & 1) != 0 && phases_[word] == phase(access) ? &passes_[word] : nullptr;
+  }
+
+  const Passes& remember(const Access& access, const Passes& passes) {
+    const uint32_t word = phase(access) / kWordBytes;
+    known_ |= 1U << word;
+    phases_[word] = phase(access);
+    return passes_[word] = passes;
+  }
+
+ private:
+  // Moving a request by whole words only renames the banks of shared memory.
+  static uint32_t phase(const Access& access) {
+    return access.address % (access.space == Space::kGlobal ? kLineBytes : kWordBytes);
+  }
+
+  LaneMask lanes_ = 0;
+  uint32_t known_ = 0;
+  uint32_t offsets_[engine::kLanes];
+  uint8_t phases_[kLineBytes / kWordBytes];
+  Passes passes_[kLineBytes / kWordBytes];
+};
+
+auto order_of(const Traffic& traffic) { return std::pair(traffic.site->index, traffic.is_shared()); }
+
+void merge(const Traffic& part, std::vector<Traffic>& all) {
+  const auto place = std::ranges::lower_bound(all, order_of(part), {}, order_of);
+  if (place == all.end() || order_of(*place) != order_of(part)) {
+    all.insert(place, part);
+    return;
+  }
+  place->requests += part.requests;
+  place->scattered_requests += part.scattered_requests;
+  place->passes.add(part.passes);
+  place->allocation = std::min(place->allocation, part.allocation);
+  place->first_address = std::min(place->first_address, part.first_address);
+  place->end_address = std::max(place->end_address, part.end_address);
+  place->largest_allocation_bytes = std::max(place->largest_allocation_bytes, part.largest_allocation_bytes);
+  place->spans += part.spans;
+  place->reuse.add(part.reuse);
+}
+
+void merge(const Balance& part, Balance& all) {
+  all.instructions += part.instructions;
+  all.heaviest_block = std::max(all.heaviest_block, part.heaviest_block);
+  all.heaviest_warp = std::max(all.heaviest_warp, part.heaviest_warp);
+  all.heaviest_warps += part.heaviest_warps;
+}
+
+void merge(const WorstRequest& request, WorstRequest& worst) {
+  const auto rank = [](const WorstRequest& of) { return std::tie(of.passes, of.map.lanes, of.map.offsets); };
+  if (request.passes > worst.passes || (request.passes == worst.passes && rank(request) < rank(worst))) worst = request;
+}
+
+void merge(const report::LaneTimeline& timeline, std::optional<report::LaneTimeline>& worst) {
+  const auto rank = [](const report::LaneTimeline& of) {
+    uint64_t idle = 0;
+    for (const auto& run : of.runs) idle += run.instructions * engine::lane_count(of.runs.front().lanes & ~run.lanes);
+    return std::tuple(idle, ~of.block, ~of.warp);
+  };
+  if (!worst || rank(timeline) > rank(*worst)) worst = timeline;
+}
+
+class Meter final : public engine::BlockObserver {
+ public:
+  Meter(const engine::Kernel& kernel, const MeterOptions& options, Observations& total)
+      : kernel_(kernel), options_(options), total_(total), places_(2 * kernel.sites.size()) {
+    entries_.reserve(std::min<size_t>(kernel.sites.size(), 4));
+  }
+
+  ~Meter() override {
+    total_.traffic.reserve(entries_.size());
+    for (const Entry& entry : entries_) merge(entry.traffic, total_.traffic);
+    for (uint32_t block = 0; block < splits_.size(); ++block) {
+      if (splits_[block] != 0) total_.splits[block] += splits_[block];
+    }
+    merge(balance_, total_.balance);
+    for (const auto& [site, request] : worst_requests_) merge(request, total_.worst_requests[site]);
+    if (timeline_) merge(*timeline_, total_.timeline);
+  }
+
+  // The sample always has the middle block, because the first and the last are often unlike the rest.
+  uint32_t begin_block(uint64_t block) override {
+    const uint64_t stride = std::max(kLeastSampleStride, options_.blocks / kMostSamples | 1);
+    const bool sampled = block % stride == options_.blocks / 2 % stride;
+    block_ = block;
+    following_ = sampled;
+    if (sampled) reuse_.begin_block();
+    return engine::kGlobalEvents | engine::kSharedEvents | engine::kDivergenceEvents |
+           (sampled && options_.pictures ? uint32_t{engine::kStepEvents} : 0);
+  }
+
+  void end_block(std::span<const uint64_t> warp_instructions) override {
+    Balance block;
+    for (const uint64_t count : warp_instructions) {
+      block.instructions += count;
+      block.heaviest_warp = std::max(block.heaviest_warp, count);
+    }
+    block.heaviest_block = block.instructions;
+    block.heaviest_warps = block.heaviest_warp;
+    merge(block, balance_);
+    for (const report::LaneTimeline& timeline : warp_timelines_) merge(timeline, timeline_);
+    warp_timelines_.clear();
+  }
+
+  void before_access(const Access& access) override {
+    Entry& entry = entry_for(access);
+    Traffic& traffic = entry.traffic;
+    traffic.requests += access.first ? 1 : 0;
+    if (has_closed_form(access)) {
+      traffic.passes.add(count_contiguous_passes(access));
+    } else {
+      add_irregular(access, entry);
+    }
+    if (access.space != Space::kGlobal) return;
+    traffic.first_address = std::min(traffic.first_address, access.address);
+    traffic.end_address = std::max(traffic.end_address, access.address + access.span);
+    if (access.allocation != entry.last_allocation) note_allocation(*access.allocation, entry);
+    if (following_) follow(access, traffic);
+  }
+
+  void on_divergence(const engine::Site& site, uint32_t /*warp*/, LaneMask /*taken*/, LaneMask /*not_taken*/) override {
+    if (splits_.empty()) splits_.resize(kernel_.basic_blocks.size());
+    ++splits_[site.basic_block];
+  }
+
+  void on_step(uint32_t basic_block, uint32_t warp, LaneMask lanes) override {
+    while (warp_timelines_.size() <= warp)
+      warp_timelines_.push_back({block_, static_cast<uint32_t>(warp_timelines_.size())});
+    auto& runs = warp_timelines_[warp].runs;
+    if (runs.size() == kMostRuns) return;
+    if (runs.empty() || runs.back().lanes != lanes) runs.push_back({lanes, 0});
+    runs.back().instructions += kernel_.basic_blocks[basic_block].site_count;
+  }
+
+ private:
+  struct Entry {
+    Traffic traffic;
+    const engine::Allocation* last_allocation = nullptr;
+    std::unique_ptr<ShapeMemo> memo;
+  };
+
+  bool has_closed_form(const Access& access) const {
+    if (access.pattern == Access::Pattern::kScattered || access.kind == engine::AccessKind::kAtomic) return false;
+    if (options_.coalescing == Coalescing::kHalfWarp) return false;
+    if (access.space == Space::kShared) return access.width <= kWordBytes;
+    return access.space == Space::kGlobal || access.pattern == Access::Pattern::kUniform;
+  }
+
+  Entry& entry_for(const Access& access) {
+    uint32_t& place = places_[2 * access.site->index + (access.space == Space::kShared ? 1 : 0)];
+    if (place == 0) [[unlikely]]
+      place = add_entry(access);
+    return entries_[place - 1];
+  }
+
+  [[gnu::noinline]] uint32_t add_entry(const Access& access) {
+    entries_.push_back({{.site = access.site, .space = access.space, .kind = access.kind, .width = access.width}});
+    return entries_.size();
+  }
+
+  [[gnu::noinline]] static void note_allocation(const engine::Allocation& allocation, Entry& entry) {
+    Traffic& traffic = entry.traffic;
+    traffic.allocation = entry.last_allocation ? std::min(traffic.allocation, allocation.serial) : allocation.serial;
+    traffic.largest_allocation_bytes = std::max(traffic.largest_allocation_bytes, allocation.size);
+    entry.last_allocation = &allocation;
+  }
+
+  [[gnu::noinline]] void follow(const Access& access, Traffic& traffic) {
+    reuse_.follow(access, traffic.reuse);
+    following_ = reuse_.has_room();
+  }
+
+  [[gnu::noinline]] void add_irregular(const Access& access, Entry& entry) {
+    if (!entry.memo) entry.memo = std::make_unique_for_overwrite<ShapeMemo>();
+    const Passes* passes = entry.memo->find(access);
+    if (passes == nullptr) {
+      passes = &entry.memo->remember(access, count_passes(access, options_.coalescing));
+      if (options_.pictures) keep_if_worst(access, *passes);
+    }
+    entry.traffic.passes.add(*passes);
+    if (access.pattern != Access::Pattern::kScattered) return;
+    ++entry.traffic.scattered_requests;
+    entry.traffic.spans += access.span;
+  }
+
+  void keep_if_worst(const Access& access, const Passes& passes) {
+    using Unit = report::AccessMap::Unit;
+    const Unit unit = access.space == Space::kGlobal   ? Unit::kSector
+                      : access.space == Space::kShared ? Unit::kBank
+                                                       : Unit::kAddress;
+    WorstRequest request{unit == Unit::kSector ? passes.sectors
+                         : unit == Unit::kBank ? passes.wavefronts
+                                               : passes.turns,
+                         {unit, access.lanes, access.width, options_.coalescing == Coalescing::kHalfWarp ? 16U : 32U}};
+    const uint64_t start = access.address % (unit == Unit::kSector ? kLineBytes : kWordBytes);
+    for (unsigned lane : engine::EachLane(access.lanes)) request.map.offsets[lane] = start + access.offsets[lane];
+    merge(request, worst_requests_[access.site->index]);
+  }
+
+  const engine::Kernel& kernel_;
+  const MeterOptions options_;
+  Observations& total_;
+
+  std::vector<uint32_t> places_;  // For each site, other memory and then shared: one more than its index in entries_.
+  std::vector<Entry> entries_;
+  std::vector<uint64_t> splits_;
+  Balance balance_;
+
+  uint64_t block_ = 0;
+  bool following_ = false;
+  ReuseTracker reuse_;
+
+  std::map<uint32_t, WorstRequest> worst_requests_;
+  std::vector<report::LaneTimeline> warp_timelines_;
+  std::optional<report::LaneTimeline> timeline_;
+};
+
+}  // namespace
+
+std::unique_ptr<engine::BlockObserver> make_meter(const engine::Kernel& kernel, const MeterOptions& options,
+                                                  Observations& total) {
+  return std::make_unique<Meter>(kernel, options, total);
+}
+
+}  // namespace warpwise::perf

@@ -1,0 +1,24 @@
+// The machine instructions that ptxas makes of one PTX instruction, as seen in its output for sm_90.
+#pragma once
+
+#include <string_view>
+
+#include "device/speed.hpp"
+#include "engine/kernel.hpp"
+
+namespace warpwise::perf {
+
+struct InstructionCost {
+  double instructions = 0;  // Fractions stand for forms that are only sometimes folded away.
+  device::PerUnit passes;   // Through each kind of unit. Those of memory depend on the addresses and are not here.
+  device::PerUnit chain;    // The passes that lie between its inputs and its result.
+};
+
+// `fixed_operand` says that the last operand is the same for the whole launch, so that work on it leaves any loop.
+InstructionCost cost_of(const engine::Site& site, bool fixed_operand);
+
+bool has_modifier(const ptx::Instruction& instruction, std::string_view modifier);
+// The type of the operands, or of a conversion's source.
+ptx::Type type_of(const ptx::Instruction& instruction);
+
+}  // namespace warpwise::perf

@@ -1,0 +1,272 @@
+#include "perf/model/machine_code.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+namespace warpwise::perf {
+namespace {
+
+using engine::Cost;
+using engine::Kernel;
+using engine::Site;
+using ptx::Instruction;
+using ptx::Operand;
+
+constexpr double kMostPredicatedInstructions = 7.5;
+constexpr double kMostUnrolledInstructions = 40;
+
+void for_each_register(const Operand& operand, const std::function<void(uint32_t)>& visit) {
+  if (operand.kind == Operand::Kind::kRegister) visit(operand.index);
+  for (const Operand& element : operand.elements) for_each_register(element, visit);
+}
+
+bool has_output(const Instruction& instruction) {
+  if (instruction.operands.empty() || instruction.operands[0].kind == Operand::Kind::kAddress) return false;
+  if (instruction.opcode.starts_with("bar")) return has_modifier(instruction, "red");
+  return instruction.opcode != "brx" && instruction.opcode != "nanosleep";
+}
+
+// How widely a value is shared. Each level implies those after it.
+enum class Sameness : uint8_t { kWholeLaunch, kWholeWarp, kNone };
+
+struct Register {
+  const Site* writer = nullptr;  // The last one.
+  uint32_t writes = 0, reads = 0;
+  Sameness sameness = Sameness::kWholeLaunch;
+};
+
+// What one pass over the code in order can tell about each register.
+class Registers {
+ public:
+  explicit Registers(const Kernel& kernel) {
+    for (const Site& site : kernel.sites) {
+      auto& registers = by_function_[site.function];
+      registers.resize(site.function->registers.size());
+      for_each_input(*site.instruction, [&](uint32_t index) { ++registers[index].reads; });
+      const Sameness result = sameness_of_result(site);
+      for_each_output(*site.instruction, [&](uint32_t index) {
+        Register& output = registers[index];
+        output.writer = &site;
+        output.sameness = std::max({output.sameness, result, ++output.writes > 1 ? Sameness::kWholeWarp : result});
+      });
+    }
+  }
+
+  const Register& at(const Site& site, uint32_t index) const { return by_function_.at(site.function)[index]; }
+
+  Sameness sameness(const Site& site, const Operand& operand) const {
+    if (operand.kind == Operand::Kind::kRegister) return at(site, operand.index).sameness;
+    if (operand.kind == Operand::Kind::kSpecial) {
+      const bool of_block = operand.name.starts_with("%n") || operand.name.starts_with("%ctaid");
+      return of_block ? Sameness::kWholeLaunch : Sameness::kNone;
+    }
+    Sameness least = Sameness::kWholeLaunch;
+    for (const Operand& element : operand.elements) least = std::max(least, sameness(site, element));
+    return least;
+  }
+
+ private:
+  Sameness sameness_of_result(const Site& site) const {
+    const Instruction& instruction = *site.instruction;
+    const bool loads_data =
+        instruction.opcode == "ld" && !(has_modifier(instruction, "param") && site.function->is_kernel);
+    if (loads_data || site.cost == Cost::kAtomic || site.cost == Cost::kShuffle) return Sameness::kNone;
+    Sameness least = Sameness::kWholeLaunch;
+    for (size_t i = 1; i < instruction.operands.size(); ++i)
+      least = std::max(least, sameness(site, instruction.operands[i]));
+    return least;
+  }
+
+  std::map<const ptx::Function*, std::vector<Register>> by_function_;
+};
+
+std::vector<MachineSite> cost_sites(const Kernel& kernel, const Registers& registers) {
+  std::vector<MachineSite> sites(kernel.sites.size());
+  for (const Site& site : kernel.sites) {
+    const auto& operands = site.instruction->operands;
+    MachineSite& machine = sites[site.index];
+    machine.cost =
+        cost_of(site, !operands.empty() && registers.sameness(site, operands.back()) == Sameness::kWholeLaunch);
+    for_each_output(*site.instruction,
+                    [&](uint32_t index) { machine.result_used |= registers.at(site, index).reads > 0; });
+    const auto address = std::ranges::find(operands, Operand::Kind::kAddress, &Operand::kind);
+    machine.uniform_address = address != operands.end() && registers.sameness(site, *address) != Sameness::kNone;
+  }
+  return sites;
+}
+
+// The machine multiplies or shifts and adds, adds three integers, or combines three bit masks in one instruction.
+bool fuses(const Instruction& first, const Instruction& second) {
+  const auto is_sum = [](const Instruction& of) { return of.opcode == "add" || of.opcode == "sub"; };
+  const auto is_logic = [](const Instruction& of) {
+    return of.opcode == "and" || of.opcode == "or" || of.opcode == "xor" || of.opcode == "not";
+  };
+  if (!is_sum(second)) return is_logic(first) && is_logic(second);
+  if (type_of(second).kind == ptx::Type::Class::kFloat) return first.opcode == "mul" && !has_modifier(first, "rn");
+  return first.opcode == "shl" || is_sum(first) || (first.opcode == "mul" && type_of(first).bits <= 32);
+}
+
+void fuse_instructions(const Kernel& kernel, const Registers& registers, std::vector<MachineSite>& sites) {
+  std::vector<bool> has_absorbed(sites.size());
+  for (const Site& site : kernel.sites) {
+    for_each_input(*site.instruction, [&](uint32_t index) {
+      const Register& input = registers.at(site, index);
+      if (has_absorbed[site.index] || input.writes != 1 || has_absorbed[input.writer->index]) return;
+      const Instruction& first = *input.writer->instruction;
+      const bool scales_index = has_modifier(first, "wide");  // Repeating this for each address costs nothing.
+      if (!scales_index && (input.reads != 1 || input.writer->basic_block != site.basic_block)) return;
+      if (!fuses(first, *site.instruction)) return;
+      if (scales_index) sites[site.index].cost = cost_of(*input.writer, false);
+      sites[input.writer->index].cost = {};
+      has_absorbed[site.index] = true;
+    });
+  }
+}
+
+// Four neighbouring words in an aligned group become one 16-byte load, which takes two wavefronts where lanes share
+// addresses.
+void merge_shared_loads(std::span<const Site> block, std::vector<MachineSite>& sites) {
+  std::map<std::tuple<Operand::Kind, uint32_t, std::string, int64_t>, std::map<int64_t, uint32_t>> groups;
+  for (const Site& site : block) {
+    const Instruction& load = *site.instruction;
+    if (load.opcode != "ld" || !has_modifier(load, "shared") || site.order != engine::Order::kWeak) continue;
+    if (type_of(load).bits != 32 || load.operands[0].kind != Operand::Kind::kRegister) continue;
+    const Operand &address = load.operands[1], &base = address.elements.front();
+    groups[{base.kind, base.index, base.name, address.offset >> 4}][address.offset] = site.index;
+  }
+  for (const auto& [key, words] : groups) {
+    if (words.size() < 4) continue;
+    for (const auto& [offset, index] : words) {
+      sites[index].cost.instructions = 0.25;
+      sites[index].wavefront_scale = 0.5;
+    }
+  }
+}
+
+class BranchRemover {
+ public:
+  BranchRemover(const Kernel& kernel, MachineCode& code) : kernel_(kernel), code_(code), entries_(code.blocks.size()) {
+    for (const engine::BasicBlock& block : kernel.basic_blocks) {
+      for (const uint32_t successor : block.successors) ++entries_[successor];
+    }
+  }
+
+  void run() {
+    for (uint32_t block = 0; block < code_.blocks.size(); ++block) {
+      const auto& successors = kernel_.basic_blocks[block].successors;
+      if (successors.size() == 1 && entries_[successors[0]] == 1 && !ends_in_call(block)) append(successors[0], block);
+      if (successors.size() == 2) predicate(block, follow_side(successors[0]), follow_side(successors[1]));
+    }
+  }
+
+ private:
+  // The blocks that only one side of a branch reaches, and the block after them.
+  struct Side {
+    std::vector<uint32_t> blocks;
+    uint32_t end;
+  };
+
+  bool ends_in_call(uint32_t block) const {
+    return !sites_of(kernel_, block).empty() && sites_of(kernel_, block).back().instruction->opcode == "call";
+  }
+
+  Side follow_side(uint32_t block) const {
+    Side side{.end = block};
+    while (entries_[side.end] == 1 && kernel_.basic_blocks[side.end].successors.size() == 1 &&
+           !ends_in_call(side.end)) {
+      const uint32_t next = kernel_.basic_blocks[side.end].successors[0];
+      if (next <= side.end) break;
+      side.blocks.push_back(side.end);
+      side.end = next;
+    }
+    return side;
+  }
+
+  bool is_short(const Side& side) const {
+    double instructions = 0;
+    for (const uint32_t block : side.blocks) {
+      for (const Site& site : sites_of(kernel_, block)) {
+        if (site.cost == Cost::kBarrier) return false;
+        instructions += code_.sites[site.index].cost.instructions;
+      }
+    }
+    return instructions <= kMostPredicatedInstructions;
+  }
+
+  // A branch to the kernel's end becomes a predicated exit instead.
+  void predicate(uint32_t head, const Side& one, const Side& other) {
+    const uint32_t join = one.end;
+    if (other.end != join || join <= head || !is_short(one) || !is_short(other)) return;
+    if (kernel_.basic_blocks[join].successors.empty() && kernel_.basic_blocks[join].site_count <= 1) return;
+    code_.sites[sites_of(kernel_, head).back().index].cost = {};
+    for (const Side* side : {&one, &other}) {
+      for (const uint32_t block : side->blocks) {
+        code_.blocks[block].issued_with = head;
+        append(block, head);
+      }
+    }
+    if (entries_[join] == 2) append(join, head);
+  }
+
+  void append(uint32_t block, uint32_t after) {
+    if (block > after) code_.blocks[block].stretch = code_.blocks[after].stretch;
+  }
+
+  const Kernel& kernel_;
+  MachineCode& code_;
+  std::vector<uint32_t> entries_;  // Edges into each block.
+};
+
+// nvcc's front end unrolls a counted loop 4 times, which leaves a counter that steps by 4. If the result is still
+// small, ptxas unrolls it 4 times more.
+uint32_t unrolling_of(const Kernel& kernel, uint32_t block, double instructions) {
+  const auto& successors = kernel.basic_blocks[block].successors;
+  if (std::ranges::count(successors, block) == 0 || instructions > kMostUnrolledInstructions) return 1;
+  const auto steps_by_four = [](const Site& site) {
+    const Instruction& add = *site.instruction;
+    return add.opcode == "add" && type_of(add).bits == 32 && add.operands[2].kind == Operand::Kind::kInteger &&
+           std::abs(static_cast<int32_t>(add.operands[2].bits)) == 4 && add.operands[0].index == add.operands[1].index;
+  };
+  return std::ranges::any_of(sites_of(kernel, block), steps_by_four) ? 4 : 1;
+}
+
+}  // namespace
+
+void for_each_input(const Instruction& instruction, const std::function<void(uint32_t)>& visit) {
+  if (instruction.guard) for_each_register(*instruction.guard, visit);
+  for (size_t i = has_output(instruction) ? 1 : 0; i < instruction.operands.size(); ++i) {
+    for_each_register(instruction.operands[i], visit);
+  }
+}
+
+void for_each_output(const Instruction& instruction, const std::function<void(uint32_t)>& visit) {
+  if (has_output(instruction)) for_each_register(instruction.operands[0], visit);
+}
+
+MachineCode estimate_machine_code(const Kernel& kernel) {
+  const Registers registers(kernel);
+  MachineCode code{cost_sites(kernel, registers), std::vector<MachineBlock>(kernel.basic_blocks.size())};
+  for (uint32_t index = 0; index < code.blocks.size(); ++index) {
+    code.blocks[index].issued_with = code.blocks[index].stretch = index;
+  }
+  const bool optimised = !kernel.module->debug;
+  if (optimised) {
+    fuse_instructions(kernel, registers, code.sites);
+    for (uint32_t index = 0; index < code.blocks.size(); ++index)
+      merge_shared_loads(sites_of(kernel, index), code.sites);
+    BranchRemover(kernel, code).run();
+  }
+  for (uint32_t index = 0; index < code.blocks.size(); ++index) {
+    MachineBlock& block = code.blocks[index];
+    for (const Site& site : sites_of(kernel, index)) {
+      const InstructionCost& cost = code.sites[site.index].cost;
+      block.instructions += cost.instructions;
+      for (const auto unit : device::kUnits) block.passes.*unit += cost.passes.*unit;
+    }
+    if (optimised) block.unrolling = unrolling_of(kernel, index, block.instructions);
+  }
+  return code;
+}
+
+}  // namespace warpwise::perf
