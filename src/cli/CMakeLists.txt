@@ -9,6 +9,7 @@ warpwise_library(cli
     compile_advice.cpp
     compile_cache.cpp
     console.cpp
+    devices_command.cpp
     driver_sketch.cpp
     emulation.cpp
     execute.cpp
@@ -17,6 +18,7 @@ warpwise_library(cli
     manual_command.cpp
     measurement.cpp
     outputs.cpp
+    plan_command.cpp
     process.cpp
     program.cpp
     repeated_input.cpp
@@ -30,6 +32,7 @@ warpwise_library(cli
     CLI11::CLI11
     warpwise_device
     warpwise_gpu
+    warpwise_html
     warpwise_printers
     warpwise_ptx
     warpwise_tuning)

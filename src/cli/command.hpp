@@ -30,8 +30,10 @@ struct Command {
 
 // Each in the file of its name.
 Command cmake_command();
+Command devices_command();
 Command explain_command();
 Command manual_command();
+Command plan_command();
 Command run_command();
 Command time_command();
 Command tune_command();

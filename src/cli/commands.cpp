@@ -6,6 +6,8 @@ namespace warpwise::cli {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
+  commands.push_back(plan_command());
+  commands.push_back(devices_command());
   commands.push_back(time_command());
   commands.push_back(tune_command());
 

@@ -11,6 +11,7 @@
 
 #include "cli/compile.hpp"
 #include "cli/error.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 
 namespace warpwise::cli {
@@ -46,7 +47,10 @@ void Outputs::offer(Command& command, const std::string& option, const std::stri
                              }});
 }
 
-void Outputs::offer_json_and_html(Command& command) { offer(command, "--json", "JSON", report::to_json); }
+void Outputs::offer_json_and_html(Command& command) {
+  offer(command, "--json", "JSON", report::to_json);
+  offer(command, "--html", "one HTML page", report::to_html);
+}
 
 void Outputs::check(const std::vector<std::string>& inputs) const {
   std::set<fs::path> paths;

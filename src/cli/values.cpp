@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -54,6 +55,17 @@ double parse_positive(std::string_view text) {
   if (!number || !std::isfinite(*number) || *number <= 0)
     throw Error(fmt::format("`{}` is not a positive number", text));
   return *number;
+}
+
+std::array<uint64_t, 3> parse_extents(std::string_view text, uint64_t least, uint64_t most) {
+  const auto parts = split(text, 'x');
+  std::array<uint64_t, 3> extents{1, 1, 1};
+  const auto is_number = [](const std::string& part) { return parse_number<uint64_t>(part).has_value(); };
+  if (parts.size() > extents.size() || !std::ranges::all_of(parts, is_number)) {
+    throw Error(fmt::format("`{}` is not a shape", text), "write N, WxH or WxHxD in whole numbers, such as 1920x1080");
+  }
+  for (size_t i = 0; i < parts.size(); ++i) extents[i] = parse_count(parts[i], least, most);
+  return extents;
 }
 
 report::Kind parse_kind(std::string_view text) {

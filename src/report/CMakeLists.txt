@@ -24,3 +24,7 @@ warpwise_library(printers
     tuning_text.cpp
   USES warpwise_report nlohmann_json::nlohmann_json)
 set_source_files_properties(sarif.cpp PROPERTIES COMPILE_DEFINITIONS WARPWISE_VERSION="${PROJECT_VERSION}")
+
+warpwise_library(html
+  SOURCES html.cpp html/launches.cpp html/markup.cpp html/pictures.cpp
+  USES warpwise_device warpwise_printers)

@@ -26,6 +26,7 @@ void fold(LaunchRecord& into, const LaunchRecord& launch) {
 // The first report of a mistake describes it, unless a later one is more severe.
 void fold(Finding& into, Finding finding) {
   const uint64_t count = into.count + finding.count;
+  if (into.predicted_gain_ns) *into.predicted_gain_ns += finding.predicted_gain_ns.value_or(0);
   if (finding.severity < into.severity) into = std::move(finding);
   into.count = count;
 }
@@ -45,6 +46,8 @@ Collector::Mistake Collector::mistake_of(const Finding& finding) {
     std::erase_if(wording, [](unsigned char c) { return std::isdigit(c); });
     wording += finding.kernel.value_or("");
   }
+  // A line that is slow in one kernel may be fast in another.
+  if (finding.predicted_gain_ns) wording = finding.kernel.value_or("");
   return {finding.kind, std::move(lines), std::move(wording)};
 }
 
@@ -85,6 +88,7 @@ const Finding* Collector::add(Finding finding) {
 void Collector::add(LaunchRecord launch) {
   if (launch.location) respell(*launch.location);
   auto& launches = report_.launches;
+  for (LineCost& line : launch.lines) respell(line.location);
   const auto [earlier, is_new] = launch_index_.try_emplace(identity(launch));
   if (!is_new && launches.size() >= kUnfoldedLaunches) return fold(launches[earlier->second], launch);
   earlier->second = launches.size();
@@ -120,7 +124,9 @@ Report Collector::finish() && {
   if (dropped_findings_) {
     add(Remark{fmt::format("only the first {} findings of each severity are kept", kMaxFindingsPerSeverity)});
   }
-  std::ranges::stable_sort(report_.findings, {}, &Finding::severity);
+  std::ranges::stable_sort(report_.findings, {}, [](const Finding& finding) {
+    return std::pair(finding.severity, -finding.predicted_gain_ns.value_or(0));
+  });
   return std::move(report_);
 }
 

@@ -29,11 +29,13 @@ Json note_json(const Note& note) {
 }
 
 Json finding_json(const Finding& finding) {
-  return {{"kind", name(finding.kind)}, {"severity", name(finding.severity)},
-          {"message", finding.message}, {"kernel", finding.kernel ? Json(*finding.kernel) : Json()},
-          {"count", finding.count},     {"locations", array_of(finding.locations, location_json)},
-          {"threads", finding.threads}, {"notes", array_of(finding.notes, note_json)},
-          {"help", finding.help}};
+  Json json = {{"kind", name(finding.kind)}, {"severity", name(finding.severity)},
+               {"message", finding.message}, {"kernel", finding.kernel ? Json(*finding.kernel) : Json()},
+               {"count", finding.count},     {"locations", array_of(finding.locations, location_json)},
+               {"threads", finding.threads}, {"notes", array_of(finding.notes, note_json)},
+               {"help", finding.help}};
+  if (finding.predicted_gain_ns) json["predicted_gain_ns"] = *finding.predicted_gain_ns;
+  return json;
 }
 
 Json counters_json(const Counters& counters) {
@@ -47,6 +49,19 @@ Json counters_json(const Counters& counters) {
           {"shared_wavefronts_ideal", counters.shared_wavefronts_ideal}};
 }
 
+Json line_json(const LineCost& line) {
+  Json json = location_json(line.location);
+  json["time_share"] = line.time_share;
+  json["counters"] = counters_json(line.counters);
+  return json;
+}
+
+Json prediction_json(const Prediction& prediction) {
+  if (!prediction.predicted_ns) return {{"device", prediction.device}, {"predicted_ns", nullptr}};
+  return {
+      {"device", prediction.device}, {"predicted_ns", *prediction.predicted_ns}, {"limited_by", prediction.limited_by}};
+}
+
 Json launch_json(const LaunchRecord& launch) {
   Json json = {{"kernel", launch.kernel},
                {"count", launch.count},
@@ -57,6 +72,10 @@ Json launch_json(const LaunchRecord& launch) {
   if (launch.predicted_ns) json["predicted_ns"] = *launch.predicted_ns;
   if (!launch.limited_by.empty()) json["limited_by"] = launch.limited_by;
   if (launch.counters) json["counters"] = counters_json(*launch.counters);
+  if (launch.occupancy) json.update({{"registers", launch.registers}, {"shared_bytes", launch.shared_bytes}});
+  if (!launch.other_devices.empty()) json["other_devices"] = array_of(launch.other_devices, prediction_json);
+  if (!launch.reason.empty()) json["reason"] = launch.reason;
+  if (!launch.lines.empty()) json["lines"] = array_of(launch.lines, line_json);
   if (launch.location) json["location"] = location_json(*launch.location);
   add_measurements(launch, json);
   return json;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "report/terminal.hpp"
 #include "report/text.hpp"
@@ -20,14 +21,39 @@ std::string duration(const std::optional<double>& nanoseconds) {
   return nanoseconds ? format_duration(*nanoseconds) : "";
 }
 
+std::string short_name(const std::string& kernel) {
+  return printable(kernel.size() > kMaxKernelBytes ? kernel.substr(0, kMaxKernelBytes - 3) + "..." : kernel);
+}
+
+std::vector<std::string> headings(const Report& report) {
+  std::vector<std::string> row = {"kernel",    "grid", "block", "occupancy", "predicted on " + report.device,
+                                  "limited by"};
+  for (const Prediction& other : report.launches.front().other_devices) row.push_back("on " + other.device);
+  row.emplace_back("launches");
+  return row;
+}
+
 std::vector<std::string> row_of(const LaunchRecord& launch) {
-  const std::string& kernel = launch.kernel;
-  return {printable(kernel.size() > kMaxKernelBytes ? kernel.substr(0, kMaxKernelBytes - 3) + "..." : kernel),
-          format_shape(launch.grid),
-          format_shape(launch.block),
-          launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
-          duration(launch.predicted_ns),
-          launch.limited_by};
+  std::vector<std::string> row = {
+      short_name(launch.kernel),     format_shape(launch.grid),
+      format_shape(launch.block),    launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
+      duration(launch.predicted_ns), launch.limited_by};
+  for (const Prediction& other : launch.other_devices) {
+    row.push_back(other.predicted_ns ? duration(other.predicted_ns) : "cannot launch");
+  }
+  return row;
+}
+
+// One for each limit that occurs, from the first launch that has it.
+std::string format_reasons(const LaunchTable& table) {
+  std::string text;
+  std::set<std::string> explained;
+  for (const LaunchRecord* launch : table.launches) {
+    if (launch->reason.empty() || !explained.insert(launch->limited_by).second) continue;
+    text += fmt::format("  {} ({}, blocks of {}): {}\n", launch->limited_by, short_name(launch->kernel),
+                        format_shape(launch->block), launch->reason);
+  }
+  return text.empty() ? text : "\n" + text;
 }
 
 }  // namespace
@@ -53,28 +79,31 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
-std::string format_launches(const Report& report) {
-  // Launches that would print the same share a row.
-  std::vector<std::vector<std::string>> rows = {
-      {"kernel", "grid", "block", "occupancy", "predicted on " + report.device, "limited by", "launches"}};
+LaunchTable tabulate_launches(const Report& report) {
+  if (report.launches.empty()) return {};
+  LaunchTable table{{headings(report)}};
   std::map<std::vector<std::string>, uint64_t> counts;
-  uint64_t left_out = 0;
   for (const LaunchRecord& launch : report.launches) {
     auto row = row_of(launch);
     if (!counts.contains(row)) {
-      if (rows.size() > kMaxRows) {
-        left_out += launch.count;
+      if (table.rows.size() > kMaxRows) {
+        table.left_out += launch.count;
         continue;
       }
-      rows.push_back(row);
+      table.rows.push_back(row);
+      table.launches.push_back(&launch);
     }
     counts[row] += launch.count;
   }
-  for (size_t i = 1; i < rows.size(); ++i) rows[i].push_back(std::to_string(counts[rows[i]]));
+  for (size_t i = 1; i < table.rows.size(); ++i) table.rows[i].push_back(std::to_string(counts[table.rows[i]]));
+  return table;
+}
 
-  std::string text = format_table(rows);
-  if (left_out > 0) text += fmt::format("  and {}, which --json lists\n", counted(left_out, "more launch"));
-  return text;
+std::string format_launches(const Report& report) {
+  const LaunchTable table = tabulate_launches(report);
+  std::string text = format_table(table.rows);
+  if (table.left_out > 0) text += fmt::format("  and {}, which --json lists\n", counted(table.left_out, "more launch"));
+  return text + format_reasons(table);
 }
 
 }  // namespace warpwise::report

@@ -24,7 +24,7 @@ struct Report {
   std::string device;
   int program_status = 0;  // 128 + N after signal N.
   bool timed_out = false;
-  std::vector<Finding> findings;       // Errors, then warnings, then notes; each in the order found.
+  std::vector<Finding> findings;       // Errors, then warnings, then notes; by predicted gain, else as found.
   std::vector<LaunchRecord> launches;  // In launch order.
   std::vector<Failure> failures;
   std::vector<std::string> remarks;  // What the reader should know about the run as a whole.

@@ -41,6 +41,14 @@ class TerminalPrinter {
 // Rows of cells in aligned columns, indented. A column that no row after the first fills is left out.
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 
+// Launches that would print the same share a row.
+struct LaunchTable {
+  std::vector<std::vector<std::string>> rows;  // The headings first.
+  std::vector<const LaunchRecord*> launches;   // The first of each later row.
+  uint64_t left_out = 0;
+};
+LaunchTable tabulate_launches(const Report& report);
+
 // The launches as a table, one row for each kernel and shape.
 std::string format_launches(const Report& report);
 

@@ -1,0 +1,126 @@
+#include "report/html.hpp"
+
+#include <algorithm>
+
+#include "report/html/launches.hpp"
+#include "report/html/pictures.hpp"
+#include "report/text.hpp"
+
+namespace warpwise::report {
+namespace {
+
+using html::markup;
+using html::Markup;
+
+constexpr std::string_view kStyle = R"css(
+:root { color-scheme: light dark; --ink: #1c2330; --faint: #5d6779; --paper: #fff; --panel: #f4f6f9; --rule: #d9dee7;
+  --blue: #2f6fde; --pale: #cfdefa; --error: #c62f35; --warning: #a86400; --note: #2f6fde; --waste: #f6d3cf; }
+@media (prefers-color-scheme: dark) {
+  :root { --ink: #e3e8f0; --faint: #9aa5b8; --paper: #14181f; --panel: #1d232d; --rule: #343d4c; --blue: #6ea0f5;
+    --pale: #2b4068; --error: #f2777b; --warning: #e5a94a; --note: #6ea0f5; --waste: #5a3233; }
+}
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 68rem;
+  margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+h1 { margin-bottom: 0; } h2 { margin-top: 2rem; } h3 { font-size: 1rem; margin: 0; } p { margin: .4rem 0; }
+code, pre, .code { font: 13px/1.5 ui-monospace, monospace; }
+article, details { border: 1px solid var(--rule); border-radius: 6px; padding: .7rem 1rem; margin: .8rem 0; }
+article { border-left: 4px solid var(--tone); } summary { cursor: pointer; }
+.error { --tone: var(--error); } .warning { --tone: var(--warning); } .note { --tone: var(--note); }
+.kind { color: var(--tone); } .faint, .file, .number, figcaption, th { color: var(--faint); }
+pre { background: var(--panel); padding: .4rem .6rem; margin: .2rem 0 .5rem; overflow-x: auto; }
+mark { background: var(--pale); color: inherit; }
+.wide { overflow-x: auto; overflow-wrap: normal; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 0 .5rem; text-align: left; } th { font-size: 12px; line-height: 1.2; vertical-align: bottom; }
+.launches { width: 100%; } .launches td { border-top: 1px solid var(--rule); padding: .2rem .5rem; white-space: nowrap; }
+.source { font-size: 13px; margin: .6rem 0; } .source th { max-width: 5rem; }
+.source th, .source td { text-align: right; } .source .code, .source .file { text-align: left; white-space: pre; }
+.share { min-width: 4rem; background: linear-gradient(to left, var(--pale) var(--share), var(--panel) var(--share)); }
+figure { margin: .8rem 0 0; max-width: 45rem; } figcaption { font-size: 13px; } svg { display: block; width: 100%; }
+svg text { font-size: 11px; fill: var(--ink); }
+.busy { fill: var(--blue); } .bad { fill: var(--error); } .idle { fill: var(--rule); } .lane { fill: var(--pale); }
+.wasted { fill: var(--waste); } .link { stroke: var(--faint); stroke-width: .6; } .grid { stroke: var(--rule); }
+.curve { fill: none; stroke: var(--blue); stroke-width: 1.5; }
+)css";
+
+Markup show_source(const Location& location, uint32_t context, Sources& sources) {
+  Markup shown = markup(R"(<p class="faint">{}:{} {}</p>)", location.file, location.line, location.label);
+  const auto& lines = sources.lines(location.file);
+  if (location.line == 0 || location.line > lines.size()) return shown;
+  Markup code;
+  const size_t last = std::min<size_t>(location.line + context, lines.size());
+  for (size_t number = location.line - std::min(context, location.line - 1); number <= last; ++number) {
+    const Markup text = markup("{}", lines[number - 1]);
+    code += markup("<span class=\"faint\">{:4}</span>  {}\n", number,
+                   number == location.line ? markup("<mark>{}</mark>", text) : text);
+  }
+  return shown += markup("<pre>{}</pre>", code);
+}
+
+Markup show_help(const std::string& help) { return help.empty() ? Markup{} : markup("<p><b>Help:</b> {}</p>", help); }
+
+Markup show(const Finding& finding, Sources& sources) {
+  Markup body = markup(R"(<h3><span class="kind">{}[{}]</span> {}</h3>)", name(finding.severity), name(finding.kind),
+                       finding.message);
+  Markup where;
+  if (finding.kernel) where += markup("In <code>{}</code>. ", *finding.kernel);
+  if (!finding.threads.empty()) where += markup("At {}. ", finding.threads);
+  if (finding.count > 1) where += markup("Seen {} times.", finding.count);
+  body += markup("<p>{}</p>", where);
+  for (const Location& location : finding.locations) body += show_source(location, 2, sources);
+  for (const Note& note : finding.notes) {
+    body += markup("<p><b>Note:</b> {}</p>", note.text);
+    if (note.location) body += show_source(*note.location, 0, sources);
+  }
+  body += show_help(finding.help);
+  return markup("<article class=\"{}\">{}{}</article>\n", name(finding.severity), body, html::draw(finding.picture));
+}
+
+Markup show(const Failure& failure, Sources& sources) {
+  return markup(
+      "<article class=\"error\"><h3><span class=\"kind\">warpwise could not finish</span> {}</h3>{}{}</article>\n",
+      failure.message, failure.location ? show_source(*failure.location, 2, sources) : Markup{},
+      show_help(failure.help));
+}
+
+Markup show_summary(const Report& report) {
+  const auto count = [&](Severity severity) {
+    return counted(std::ranges::count(report.findings, severity, &Finding::severity), name(severity));
+  };
+  Markup summary = markup(
+      "<p>{}, {} and {} on {}. {}{}</p>", count(Severity::kError), count(Severity::kWarning), count(Severity::kNote),
+      report.device,
+      report.timed_out ? "The time ran out." : fmt::format("The program's status was {}.", report.program_status),
+      report.suppressed > 0 ? fmt::format(" Suppressed: {}.", report.suppressed) : "");
+  for (const std::string& remark : report.remarks) summary += markup(R"(<p class="faint">Note: {}.</p>)", remark);
+  return summary;
+}
+
+}  // namespace
+
+std::string to_html(const Report& report) {
+  Sources sources;
+  Markup body = show_summary(report);
+  for (const Failure& failure : report.failures) body += show(failure, sources);
+  if (!report.findings.empty()) body += markup("<h2>Findings</h2>\n");
+  for (const Finding& finding : report.findings) body += show(finding, sources);
+  body += html::show_launches(report, sources);
+  return markup(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>warpwise report</title>
+<style>{}</style>
+</head>
+<body>
+<h1>warpwise report</h1>
+{}
+</body>
+</html>
+)",
+                Markup{std::string(kStyle)}, body)
+      .html;
+}
+
+}  // namespace warpwise::report

@@ -1,0 +1,32 @@
+// The page's figures, as inline SVG with a caption.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/html/markup.hpp"
+#include "report/picture.hpp"
+
+namespace warpwise::report::html {
+
+Markup draw(const Picture& picture);
+
+// Something against the threads in a block.
+struct Chart {
+  struct Point {
+    uint64_t threads = 0;
+    double value = 0;
+    std::string label;  // Shown when the pointer rests on it.
+  };
+  std::string name, caption;
+  std::vector<Point> points;  // By ascending threads.
+  std::vector<Point> marks;   // Drawn larger, with their labels.
+  bool logarithmic = false;   // Both axes.
+  std::string (*format_value)(double) = nullptr;
+};
+Markup draw(const Chart& chart);
+
+Markup figure(std::string_view name, double width, double height, const Markup& drawing, std::string_view caption);
+
+}  // namespace warpwise::report::html
