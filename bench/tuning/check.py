@@ -78,7 +78,7 @@ def fixed_shapes_stay_right(programs: Programs) -> Result:
 
 def examples_print_the_same(programs: Programs) -> Result:
     def untimed(output: str) -> str:
-        return re.sub(r" *[\d.]+ (ms|us|µs|GB/s)", "", output)
+        return re.sub(r"[\d.]+ ms", "", output)
 
     names = [source.stem for source in EXAMPLES]
     changed = [name for name in names if untimed(programs.alone(name)) != untimed(programs.under("tune", name)[0])]

@@ -26,5 +26,5 @@ warpwise_library(printers
 set_source_files_properties(sarif.cpp PROPERTIES COMPILE_DEFINITIONS WARPWISE_VERSION="${PROJECT_VERSION}")
 
 warpwise_library(html
-  SOURCES html.cpp html/launches.cpp html/markup.cpp html/pictures.cpp
+  SOURCES html.cpp html/blocks.cpp html/launches.cpp html/markup.cpp html/pictures.cpp html/timings.cpp
   USES warpwise_device warpwise_printers)

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "report/html/blocks.hpp"
 #include "report/html/launches.hpp"
 #include "report/html/pictures.hpp"
+#include "report/html/timings.hpp"
 #include "report/text.hpp"
+#include "report/timing_text.hpp"
 
 namespace warpwise::report {
 namespace {
 
 using html::markup;
 using html::Markup;
+using html::show_source;
 
 constexpr std::string_view kStyle = R"css(
 :root { color-scheme: light dark; --ink: #1c2330; --faint: #5d6779; --paper: #fff; --panel: #f4f6f9; --rule: #d9dee7;
@@ -43,20 +47,6 @@ svg text { font-size: 11px; fill: var(--ink); }
 .curve { fill: none; stroke: var(--blue); stroke-width: 1.5; }
 )css";
 
-Markup show_source(const Location& location, uint32_t context, Sources& sources) {
-  Markup shown = markup(R"(<p class="faint">{}:{} {}</p>)", location.file, location.line, location.label);
-  const auto& lines = sources.lines(location.file);
-  if (location.line == 0 || location.line > lines.size()) return shown;
-  Markup code;
-  const size_t last = std::min<size_t>(location.line + context, lines.size());
-  for (size_t number = location.line - std::min(context, location.line - 1); number <= last; ++number) {
-    const Markup text = markup("{}", lines[number - 1]);
-    code += markup("<span class=\"faint\">{:4}</span>  {}\n", number,
-                   number == location.line ? markup("<mark>{}</mark>", text) : text);
-  }
-  return shown += markup("<pre>{}</pre>", code);
-}
-
 Markup show_help(const std::string& help) { return help.empty() ? Markup{} : markup("<p><b>Help:</b> {}</p>", help); }
 
 Markup show(const Finding& finding, Sources& sources) {
@@ -83,6 +73,10 @@ Markup show(const Failure& failure, Sources& sources) {
       show_help(failure.help));
 }
 
+bool is_from_gpu(const Report& report) {
+  return !report.distinct_launches.empty() || !report.variants.empty() || report.lost_launches > 0;
+}
+
 Markup show_summary(const Report& report) {
   const auto count = [&](Severity severity) {
     return counted(std::ranges::count(report.findings, severity, &Finding::severity), name(severity));
@@ -92,6 +86,7 @@ Markup show_summary(const Report& report) {
       report.device,
       report.timed_out ? "The time ran out." : fmt::format("The program's status was {}.", report.program_status),
       report.suppressed > 0 ? fmt::format(" Suppressed: {}.", report.suppressed) : "");
+  if (is_from_gpu(report)) summary = markup("<p>{}.</p>", summarize_timings(report));
   for (const std::string& remark : report.remarks) summary += markup(R"(<p class="faint">Note: {}.</p>)", remark);
   return summary;
 }
@@ -104,7 +99,7 @@ std::string to_html(const Report& report) {
   for (const Failure& failure : report.failures) body += show(failure, sources);
   if (!report.findings.empty()) body += markup("<h2>Findings</h2>\n");
   for (const Finding& finding : report.findings) body += show(finding, sources);
-  body += html::show_launches(report, sources);
+  body += is_from_gpu(report) ? html::show_timings(report, sources) : html::show_launches(report, sources);
   return markup(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

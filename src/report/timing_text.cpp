@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "report/text.hpp"
 #include "report/tuning_text.hpp"
 
 namespace warpwise::report {
 namespace {
+
+using Label = Statement::Label;
 
 constexpr size_t kMostRows = 32;
 constexpr size_t kMostKernelBytes = 48;
@@ -28,7 +31,10 @@ std::vector<std::string> row_of(const LaunchRecord& launch) {
       format_timing(*launch.measured_ns, launch.spread_ns),
       repeated ? std::to_string(launch.count) : "",
       repeated && launch.total_ns ? format_duration(*launch.total_ns) : ""};
-  if (!launch.tuning || launch.tuning->shapes.empty()) return row;
+  if (!launch.tuning || launch.tuning->shapes.empty()) {
+    row.resize(row.size() + 2);
+    return row;
+  }
   const TriedShape& best = launch.tuning->advised();
   row.push_back(format_timing(best.timing.median_ns, best.timing.spread_ns));
   row.push_back(launch.tuning->best == 0 ? "none" : launch_syntax(best.shape));
@@ -40,26 +46,26 @@ std::string remark_on(const Variant& variant) {
   return variant.same_output ? "" : "prints something else";
 }
 
-std::string variant_advice(const Report& report, TerminalPrinter& printer) {
-  const auto& variants = report.variants;
+std::vector<Statement> statements_on_sweep(const std::vector<Variant>& variants) {
   const auto chosen = std::ranges::find_if(variants, &Variant::chosen);
-  if (chosen == variants.end()) return "";
-  const Variant& first = *std::ranges::find(variants, "", &Variant::problem);
-  std::string text;
-  if (&*chosen != &first) {
-    text = printer.labelled("advice", kGreen,
-                            fmt::format("{} is {:.2f} times as fast as {}, and prints the same", chosen->label,
-                                        first.best_ns / chosen->best_ns, first.label));
+  if (chosen == variants.end()) return {};
+  const auto first = std::ranges::find(variants, "", &Variant::problem);
+  std::vector<Statement> statements;
+  if (chosen != first) {
+    statements.push_back({Label::kAdvice, fmt::format("{} is {:.2f} times as fast as {}, and prints the same",
+                                                      chosen->label, first->best_ns / chosen->best_ns, first->label)});
   } else if (std::ranges::count(variants, "", remark_on) > 1) {
-    text = printer.labelled("note", kBold, "no variant that prints the same is clearly faster than " + first.label);
+    statements.push_back({Label::kNote, "no variant that prints the same is clearly faster than " + first->label});
   }
   if (!std::ranges::all_of(variants, &Variant::same_output)) {
-    text += printer.labelled("note", kBold, "a variant that prints something else is never advised: check it yourself");
+    statements.push_back({Label::kNote, "a variant that prints something else is never advised: check it yourself"});
   }
-  return text;
+  return statements;
 }
 
-std::string tally(const Report& report) {
+}  // namespace
+
+std::string summarize_timings(const Report& report) {
   uint64_t count = 0;
   double total_ns = 0;
   for (const LaunchRecord& launch : report.distinct_launches) {
@@ -77,7 +83,24 @@ std::string tally(const Report& report) {
                                     : fmt::format("{}; the program's exit status was {}", text, report.program_status);
 }
 
-}  // namespace
+std::vector<Statement> statements_on_runs(const Report& report) {
+  std::vector<Statement> statements = statements_on_sweep(report.variants);
+  if (report.lost_launches > 0) {
+    statements.push_back({Label::kWarning, counted(report.lost_launches, "launch") + " failed or did not finish"});
+    statements.push_back({Label::kHelp, "`warpwise run` finds out why"});
+  }
+  return statements;
+}
+
+std::string print(const Statement& statement, const TerminalPrinter& printer) {
+  constexpr std::array kColours = {kGreen, kYellow, kBold, kGreen};
+  return printer.labelled(name(statement.label), kColours[static_cast<size_t>(statement.label)], statement.text);
+}
+
+std::string_view name(Label label) {
+  constexpr std::array<std::string_view, 4> kNames = {"advice", "warning", "note", "help"};
+  return kNames[static_cast<size_t>(label)];
+}
 
 std::string format_timing(double median_ns, std::optional<double> spread_ns) {
   const std::string median = format_duration(median_ns);
@@ -132,19 +155,15 @@ std::string print_timings(const Report& report, TerminalPrinter& printer) {
   if (const size_t listed = listed_launches(report).size(); listed > kMostRows) {
     text += fmt::format("  and {} more, which --json and --csv list\n", listed - kMostRows);
   }
-  if (!report.variants.empty()) text += "\n" + format_table(variants_table(report)) + variant_advice(report, printer);
+  if (!report.variants.empty()) text += "\n" + format_table(variants_table(report));
   if (!report.changes.empty()) text += "\n" + format_table(changes_table(report));
 
   const bool ran = report.failures.empty() || !text.empty();
   if (!text.empty()) text += "\n";
-  if (report.lost_launches > 0) {
-    text += printer.labelled("warning", kYellow,
-                             counted(report.lost_launches, "launch") + " failed or did not finish, and went untimed");
-    text += printer.labelled("help", kGreen, "`warpwise run` finds out why");
-  }
+  for (const Statement& statement : statements_on_runs(report)) text += print(statement, printer);
   for (const Failure& failure : report.failures) text += printer.print(failure);
   for (const std::string& remark : report.remarks) text += printer.labelled("warpwise", kBold, remark);
-  return ran ? text + printer.labelled("warpwise", kBold, tally(report)) : text;
+  return ran ? text + printer.labelled("warpwise", kBold, summarize_timings(report)) : text;
 }
 
 }  // namespace warpwise::report

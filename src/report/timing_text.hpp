@@ -10,7 +10,20 @@ namespace warpwise::report {
 
 using Table = std::vector<std::vector<std::string>>;  // The headings first.
 
+struct Statement {
+  enum class Label : uint8_t { kAdvice, kWarning, kNote, kHelp };
+
+  Label label;
+  std::string text;
+};
+
+std::string_view name(Statement::Label label);
+
+std::string print(const Statement& statement, const TerminalPrinter& printer);
 std::string print_timings(const Report& report, TerminalPrinter& printer);
+
+std::string summarize_timings(const Report& report);  // "6 launches took 20.1 ms on NVIDIA H100"
+std::vector<Statement> statements_on_runs(const Report& report);
 
 // The launches to show: each one if they are few, else the distinct ones that take the most time. In launch order.
 std::vector<const LaunchRecord*> launches_to_show(const Report& report);

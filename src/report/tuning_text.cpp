@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "report/text.hpp"
@@ -14,8 +13,6 @@ namespace {
 using Label = Statement::Label;
 
 constexpr size_t kMostListedShapes = 3;
-constexpr std::array<std::string_view, 4> kLabels = {"advice", "warning", "note", "help"};
-constexpr std::array kLabelColours = {kGreen, kYellow, kBold, kGreen};
 
 std::string title_of(const LaunchRecord& launch) {
   const std::string kernel = short_kernel_name(launch.kernel);
@@ -67,17 +64,15 @@ void add_rejections(const Tuning& tuning, std::vector<Statement>& statements) {
 
 std::string print_tuning(const LaunchRecord& launch, TerminalPrinter& printer) {
   std::string text;
-  for (const auto& [label, sentence] : statements_on(launch)) {
+  for (const Statement& statement : statements_on(launch)) {
     const bool first = text.empty();
-    text += printer.labelled(name(label), kLabelColours[static_cast<size_t>(label)], sentence);
+    text += print(statement, printer);
     if (first && launch.location) text += printer.source_line(*launch.location);
   }
   return text;
 }
 
 }  // namespace
-
-std::string_view name(Label label) { return kLabels[static_cast<size_t>(label)]; }
 
 std::vector<Statement> statements_on(const LaunchRecord& launch) {
   const Tuning& tuning = *launch.tuning;

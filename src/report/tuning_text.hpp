@@ -11,15 +11,6 @@ namespace warpwise::report {
 inline constexpr const char* kVerifiedForThisInput =
     "results were compared for the input of this run only; after a change, check the program with `warpwise run`";
 
-struct Statement {
-  enum class Label : uint8_t { kAdvice, kWarning, kNote, kHelp };
-
-  Label label;
-  std::string text;
-};
-
-std::string_view name(Statement::Label label);
-
 // For a launch that has a tuning. The first is the conclusion.
 std::vector<Statement> statements_on(const LaunchRecord& launch);
 

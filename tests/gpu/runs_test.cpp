@@ -10,6 +10,7 @@
 #include "cli/sweep.hpp"
 #include "gpu/comparison.hpp"
 #include "gpu/distinct_launches.hpp"
+#include "report/html.hpp"
 #include "report/timing_csv.hpp"
 #include "report/timing_json.hpp"
 #include "report/timing_text.hpp"
@@ -153,6 +154,16 @@ note: results were compared for the input of this run only; after a change, chec
 
 warpwise: 1 launch took 8.00 µs on NVIDIA H100
 )");
+}
+
+TEST(TimingReports, ThePagePlotsTimeAgainstBlockSizeAndKeepsNamesAsText) {
+  report::Report report = tuned_report("add<script>");
+  report.variants = {{.label = "N=<b>", .best_ns = 1}, {.label = "N=2", .best_ns = 2}};
+  const std::string page = report::to_html(report);
+  EXPECT_NE(page.find("time against block size"), std::string::npos);
+  EXPECT_NE(page.find(">best: 2.00 µs<"), std::string::npos);
+  EXPECT_EQ(page.find("<script>"), std::string::npos);
+  EXPECT_EQ(page.find("N=<b>"), std::string::npos);
 }
 
 TEST(TimingReports, CsvKeepsNamesAsText) {

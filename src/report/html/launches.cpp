@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/occupancy.hpp"
+#include "report/html/blocks.hpp"
 #include "report/html/pictures.hpp"
 #include "report/terminal.hpp"
 #include "report/text.hpp"
@@ -14,24 +15,6 @@ constexpr size_t kOpenSections = 4;
 constexpr uint32_t kLongestGap = 4;  // Lines without code between two with some are shown, up to this many.
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
-Markup show_table(const std::vector<std::vector<std::string>>& rows) {
-  std::vector<bool> filled;
-  for (size_t row = 1; row < rows.size(); ++row) {
-    filled.resize(rows[row].size());
-    for (size_t column = 0; column < filled.size(); ++column)
-      filled[column] = filled[column] || !rows[row][column].empty();
-  }
-  Markup table;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    Markup cells;
-    for (size_t column = 0; column < filled.size(); ++column) {
-      if (filled[column]) cells += markup("<{0}>{1}</{0}>", row == 0 ? "th" : "td", rows[row][column]);
-    }
-    table += markup("<tr>{}</tr>\n", cells);
-  }
-  return markup(R"(<div class="wide"><table class="launches">{}</table></div>)", table);
-}
 
 std::string sectors_per_request(const Counters& counters) {
   const double requests = counters.global_load_requests + counters.global_store_requests;

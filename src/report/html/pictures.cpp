@@ -191,7 +191,9 @@ Markup draw(const Picture& picture) {
 Markup draw(const Chart& chart) {
   if (chart.points.empty()) return {};
   constexpr double kTop = 22, kBottom = 150;
-  const auto [least, most] = std::ranges::minmax(chart.points, {}, &Chart::Point::value);
+  std::vector<Chart::Point> all = chart.points;
+  all.insert(all.end(), chart.marks.begin(), chart.marks.end());
+  const auto [least, most] = std::ranges::minmax(all, {}, &Chart::Point::value);
   const uint64_t widest = chart.points.back().threads;
   const Axis across(chart.logarithmic ? chart.points.front().threads : 0, widest, chart.logarithmic, kLeft,
                     kLeft + kPlotWidth);
@@ -223,6 +225,24 @@ Markup draw(const Chart& chart) {
         label(std::clamp(across.place(mark.threads), kLeft + 30, kWidth - 40), up.place(mark.value) - 10, mark.label);
   }
   return figure(chart.name, kWidth, kBottom + 38, drawing, chart.caption);
+}
+
+Markup draw(const std::vector<Bar>& bars, std::string_view caption) {
+  if (bars.size() < 2) return {};
+  constexpr double kRow = 20, kLetter = 6.5, kRoomForTime = 70;
+  const double longest_ns = std::max(1.0, std::ranges::max(bars, {}, &Bar::ns).ns);
+  double left = kLeft;
+  for (const Bar& bar : bars) left = std::clamp(kLetter * bar.label.size(), left, kWidth / 2);
+  Markup drawing;
+  double top = 4;
+  for (const Bar& bar : bars) {
+    const double width = (kWidth - left - kRoomForTime) * bar.ns / longest_ns;
+    drawing += label(left - 6, top + 11, bar.label, "end");
+    drawing += box("busy", left, top, std::max(width, 1.0), kRow - 6);
+    drawing += label(left + width + 6, top + 11, format_duration(bar.ns), "start");
+    top += kRow;
+  }
+  return figure("times", kWidth, top, drawing, caption);
 }
 
 }  // namespace warpwise::report::html

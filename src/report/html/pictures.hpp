@@ -27,6 +27,13 @@ struct Chart {
 };
 Markup draw(const Chart& chart);
 
+// Times, one below the other.
+struct Bar {
+  std::string label;
+  double ns = 0;
+};
+Markup draw(const std::vector<Bar>& bars, std::string_view caption);
+
 Markup figure(std::string_view name, double width, double height, const Markup& drawing, std::string_view caption);
 
 }  // namespace warpwise::report::html
