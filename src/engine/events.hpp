@@ -35,6 +35,7 @@ struct Access {
   bool first;   // False for the further events of an instruction whose lanes go to several storages.
   uint32_t warp;
   const Site* site;
+  const Site* blamed;  // `site`, or the call that led to it if it has no line of the user's.
   Storage* storage;
   Allocation* allocation;  // For global and constant memory.
   uint32_t variable;       // For shared memory: the index in Kernel::shared.

@@ -57,6 +57,7 @@ struct Site {
 
   // The lines of the user's own source that it comes from, innermost first; empty inside a library's function.
   std::vector<report::Location> user_lines() const;
+  bool has_user_line = false;
   // Whether it was written in a header of the toolkit, inlined or not.
   bool in_library() const;
 };
@@ -97,6 +98,9 @@ struct Kernel {
   std::unique_ptr<Code> code;            // The engine's own form.
 };
 
+std::string demangle(const std::string& symbol);
+// "tile" for the symbol of "scale(float*)::tile".
+std::string variable_name(const std::string& symbol);
 // "ns::scale<float>" for the symbol of "void ns::scale<float>(float*, int)".
 std::string short_name(const std::string& symbol);
 

@@ -14,7 +14,11 @@
 namespace warpwise::engine {
 
 struct Origin {
-  std::string memory;  // Where unset bytes lay: "shared array `tile`".
+  enum class Source : uint8_t { kGlobalMemory, kBlockMemory, kRegister, kInactiveLane, kArithmetic };
+  Source source = Source::kGlobalMemory;
+  std::string memory;   // Where unset bytes lay: "shared array `tile`".
+  uint64_t serial = 0;  // Of their allocation.
+  bool loaded_by_library = false;
   report::HostSite allocated_at;
   std::optional<report::Location> loaded_at;
   // The first arithmetic or atomic that consumed unset bytes, or the instruction that lost digits or made a NaN.
@@ -25,7 +29,8 @@ struct Origin {
 
 class Origins {
  public:
-  // Equal keys share one entry, so the table grows with the program's text and not with its running time.
+  // Equal keys share one entry, so the table grows with the program's text and not with its running time. A key is an
+  // instruction, the allocation or earlier origin that it met, and which kind of entry this is.
   using Key = std::tuple<const void*, uint64_t, uint32_t>;
 
   template <class Make>

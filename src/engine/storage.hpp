@@ -83,6 +83,8 @@ class Storage {
 
   // The instruction that last cost a value stored here most of its digits: an index into Machine::origins().
   std::atomic<OriginId> lossy_origin = 0;
+  // The sizes, 4 and 8, of the values that have errors here, or-ed together.
+  std::atomic<uint8_t> error_sizes = 0;
 
  private:
   void overwritten(uint64_t offset, uint64_t count);

@@ -1,0 +1,134 @@
+// One block in flight: its warps, shared memory and barriers. It runs on one thread at a time, and is used again for
+// block after block.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/events.hpp"
+#include "engine/fault.hpp"
+#include "engine/launch.hpp"
+#include "engine/warp.hpp"
+
+namespace warpwise::engine {
+
+class Grid;
+
+using Locator = bool (*)(const Op&, Warp&, LaneMask, uint32_t place, uint32_t width, AccessKind);  // See access.hpp.
+
+class Block {
+ public:
+  enum class State : uint8_t {
+    kFinished,
+    kWorking,
+    kPolling,     // It may be waiting for another block.
+    kWaiting,     // It did nothing but wait, and will go on so until memory changes.
+    kDeadlocked,  // Every thread is at a barrier that cannot complete.
+  };
+
+  explicit Block(const Kernel& kernel);
+
+  // Before the first block of a launch, and after the last.
+  void attach(Grid& grid);
+  void detach();
+  void start(uint64_t index);
+  // Runs for a slice of time.
+  State run();
+
+  void report(Fault fault, const Warp& warp);
+  // Ends the whole launch.
+  void abort(Warp& warp, DeviceError error);
+  template <class Event, class... Arguments>
+  void notify_sync(Event event, const Arguments&... arguments) {
+    for (BlockObserver* observer : sync_observers) (observer->*event)(arguments...);
+  }
+
+  const Kernel& kernel;
+  const Code& code;
+  Grid* grid = nullptr;
+  uint64_t index = 0;
+  std::vector<Warp> warps;
+  // Counts what other threads could notice: stores, atomics that change memory, barriers passed, exits.
+  uint64_t effects = 0;
+
+  struct SharedSlot {
+    std::unique_ptr<Storage> storage;  // Null for a slot that holds nothing.
+    uint32_t variable = 0, offset = 0;
+  };
+  std::vector<SharedSlot> shared;
+  uint32_t stack_bytes = 0;  // Of each thread.
+
+  // The parts of the latest memory instruction.
+  std::array<Access, kLanes> accesses;
+  uint32_t access_count = 0;
+  alignas(64) uint64_t spill[kLanes];                           // Results on their way to some lanes of a register.
+  void (*blend[2])(void* to, const void* from, LaneMask) = {};  // For narrow and for wide registers.
+  Locator locate[2] = {};
+
+  std::vector<BlockObserver*> global_observers, shared_observers, local_observers, sync_observers;
+  std::vector<Launch::Tally> tallies;
+  std::string output, error_output;
+  bool ended = false;  // By abort.
+  int32_t traced_source = -1;
+
+ private:
+  struct Barrier {
+    std::array<LaneMask, kLanes> arrived{};  // By warp.
+    uint32_t whole_warps = 0;                // A bit for each warp whose live lanes have all arrived.
+    uint32_t expected_threads = 0;           // 0 for all.
+    uint32_t votes = 0, voters = 0;
+    const Site* site = nullptr;
+  };
+
+  // block.cpp
+  void fit_to_launch();
+  void fill(const Preset& preset);
+  void subscribe();
+
+  // scheduler.cpp
+  void run_warp(Warp& warp);
+  void run_group(Warp& warp, Group group, uint32_t limit);
+  bool goes_round_again(Warp& warp, Group& group);
+  LaneMask branch(Warp& warp, const Step& step, LaneMask lanes);
+  void switch_on(Warp& warp, const Group& group);
+  void exit(Warp& warp, LaneMask lanes);
+
+  // calls.cpp
+  void call(Warp& warp, const Group& group);
+  void enter(Warp& warp, const Group& group, uint32_t routine, LaneMask lanes);
+  void leave(Warp& warp, const Group& group);
+  void clear_frame(Warp& warp, const Routine& routine, LaneMask lanes) const;
+
+  // barriers.cpp
+  void arrive(Warp& warp, Group group);
+  void release_if_complete(unsigned number);
+  void check_absentees(const Barrier& barrier);
+  void recount_barriers(const Warp& warp);
+  bool went_round(const Warp& warp, uint32_t step) const;
+
+  // collectives.cpp
+  bool meets_at_once(Warp& warp, const Step& step, LaneMask lanes);
+  bool resolve_collectives(Warp& warp, bool force);
+  void meet(Warp& warp, LaneMask lanes);
+
+  Plane registers_;
+  device::Dim3 shape_{0, 0, 0};
+  std::vector<std::unique_ptr<BlockObserver>> observers_;
+  std::vector<BlockObserver*> divergence_observers_, step_observers_;
+  std::vector<const Preset*> block_presets_;  // Those that change from block to block.
+  std::vector<uint64_t> instruction_counts_;
+  std::array<Barrier, 16> barriers_;
+  uint32_t busy_barriers_ = 0, live_warps_ = 0;  // A bit for each.
+  bool some_exited_ = false, reported_absentees_ = false;
+  uint32_t budget_ = 0;  // Back edges left in this slice.
+  bool polled_ = false, only_waited_ = false;
+};
+
+// Runs an op for a warp that has unset registers or is being traced.
+void run_carefully(const Op& op, Warp& warp, LaneMask lanes);
+
+}  // namespace warpwise::engine

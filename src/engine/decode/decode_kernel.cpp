@@ -1,0 +1,210 @@
+#include "engine/decode/decode_kernel.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/addresses.hpp"
+#include "engine/decode/decode_function.hpp"
+#include "engine/decode/decoder.hpp"
+#include "engine/special_registers.hpp"
+
+namespace warpwise::engine {
+
+std::unique_ptr<Kernel> decode_kernel(Program& program, const Program::Symbol& entry) {
+  auto kernel = std::make_unique<Kernel>();
+  kernel->name = short_name(entry.function->name);
+  kernel->signature = demangle(entry.function->name);
+  kernel->module = entry.module;
+  kernel->entry = entry.function;
+  kernel->code = std::make_unique<Code>();
+  KernelBuilder(program, *kernel).build(entry);
+  return kernel;
+}
+
+KernelBuilder::KernelBuilder(Program& program, Kernel& kernel)
+    : program(program), kernel(kernel), code(*kernel.code), options(program.machine().options()) {
+  code.pointers.push_back({.unknown = true});
+  code.frame = fixed_register(64);
+  code.carry = fixed_register(32);
+}
+
+Reg KernelBuilder::new_register(unsigned bits) {
+  code.registers.push_back({static_cast<uint16_t>(bits)});
+  return code.registers.size() - 1;
+}
+
+Reg KernelBuilder::fixed_register(unsigned bits) {
+  const Reg reg = new_register(bits);
+  code.registers[reg].home = Register::Home::kWarp;
+  code.place_in_warp(code.registers[reg]);
+  return reg;
+}
+
+Reg KernelBuilder::preset(Preset preset, unsigned bits) {
+  const auto [entry, added] = presets_.try_emplace({preset.kind, preset.value, preset.bytes, bits});
+  if (!added) return entry->second;
+  const bool special = preset.kind == Preset::Kind::kSpecial;
+  if (special && special_registers()[preset.value].varies == SpecialRegister::Varies::kByThread) {
+    preset.reg = fixed_register(bits);
+  } else {
+    preset.reg = new_register(bits);
+    Register& reg = code.registers[preset.reg];
+    reg.home = Register::Home::kBlock;
+    reg.place = code.block_bank_bytes | 1;
+    code.block_bank_bytes += std::max(reg.bytes(), 64U);
+  }
+  code.uses_grid_workspace |= special && special_registers()[preset.value].name.starts_with("%envreg");
+  if (preset.kind == Preset::Kind::kLiteral) literals_[preset.reg] = preset.value;
+  code.presets.push_back(preset);
+  return entry->second = preset.reg;
+}
+
+Reg KernelBuilder::constant(uint64_t value, unsigned bits) {
+  return preset({.value = bits == 1 ? uint64_t{value != 0} : value & ~uint64_t{0} >> (64 - bits)}, bits);
+}
+
+std::optional<uint64_t> KernelBuilder::literal(Reg reg) const {
+  const auto found = literals_.find(reg);
+  return found != literals_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+uint32_t KernelBuilder::shared_variable(const ptx::Variable& variable) {
+  if (variable.size == 0) {
+    dynamic_alignment_ = std::max({dynamic_alignment_, variable.alignment, 16U});
+    return shared_address(kDynamicSharedSlot);
+  }
+  if (!shared_slots_.contains(&variable)) {
+    const uint32_t slot = kDynamicSharedSlot + 1 + kernel.shared.size();
+    if (slot == kSharedSlots) throw Unsupported("a kernel with more than 1000 shared variables");
+    shared_slots_[&variable] = slot;
+    const uint32_t offset = align_up(kernel.static_shared_bytes, variable.alignment);
+    kernel.shared.push_back({variable_name(variable.name), offset, static_cast<uint32_t>(variable.size)});
+    kernel.static_shared_bytes = offset + variable.size;
+  }
+  return shared_address(shared_slots_[&variable]);
+}
+
+uint32_t KernelBuilder::routine(const Program::Symbol& function) {
+  const auto [entry, added] = code.routine_at.try_emplace(function.address, functions_.size());
+  if (added) {
+    functions_.push_back(&function);
+    code.routines.emplace_back();
+  }
+  return entry->second;
+}
+
+uint32_t KernelBuilder::new_site(const ptx::Module& module, const ptx::Function& function,
+                                 const ptx::Instruction& instruction) {
+  Site site{.index = static_cast<uint32_t>(kernel.sites.size()),
+            .module = &module,
+            .function = &function,
+            .instruction = &instruction};
+  for (int32_t at = instruction.source; at >= 0 && !site.has_user_line; at = module.lines[at].inlined_at) {
+    const auto [entry, added] = user_files_.try_emplace({&module, module.lines[at].file});
+    if (added) {
+      const auto file = module.files.find(module.lines[at].file);
+      entry->second = file != module.files.end() && !report::is_library_file(file->second);
+    }
+    site.has_user_line = entry->second && module.lines[at].line != 0;
+  }
+  kernel.sites.push_back(site);
+  return site.index;
+}
+
+void KernelBuilder::build(const Program::Symbol& entry) {
+  routine(entry);
+  std::vector<FlowGraph> graphs;
+  while (graphs.size() < functions_.size()) {
+    const uint32_t number = graphs.size();
+    graphs.push_back(decode_function(*this, *functions_[number], number));
+    run_passes(graphs.back(), number);
+  }
+  for (Code::Scratch* scratch : {&code.shadow_scratch, &code.meeting_scratch}) {
+    for (auto& operand : *scratch) operand = {fixed_register(1), fixed_register(32), fixed_register(64)};
+  }
+  trace_data_dependence(graphs, kernel);
+  lay_out_shared_memory();
+  size_stack(graphs);
+  lay_out(graphs);
+}
+
+void KernelBuilder::run_passes(FlowGraph& graph, uint32_t routine) {
+  order_blocks(graph);
+  propagate_constants(graph, code);
+  find_controllers(graph);
+  trace_pointers(graph, code);
+  find_live_registers(graph, code);
+  classify_loops(graph, kernel);
+  if (options.tracks_definedness) unset_unassigned_registers(graph, code);
+  const Reg first_shadow_register = code.registers.size();
+  if (options.tracks_precision) track_rounding_errors(graph, *this);
+  find_live_registers(graph, code);
+  code.routines[routine].saved = allocate_registers(graph, kernel, first_shadow_register);
+  graph.live_in = {};
+}
+
+void KernelBuilder::lay_out_shared_memory() {
+  if (dynamic_alignment_ == 0) return;
+  kernel.shared.push_back({{}, align_up(kernel.static_shared_bytes, dynamic_alignment_), 0});
+}
+
+// Also decides which routines must save their registers: those that can reach themselves.
+void KernelBuilder::size_stack(const std::vector<FlowGraph>& graphs) {
+  enum State : uint8_t { kNew, kOpen, kDone };
+  std::vector<State> states(graphs.size());
+  std::vector<uint32_t> needs(graphs.size());
+  const std::function<uint32_t(uint32_t)> need = [&](uint32_t routine) {
+    code.recursive |= states[routine] == kOpen;
+    if (states[routine] != kNew) return needs[routine];
+    states[routine] = kOpen;
+    uint32_t deepest = graphs[routine].argument_bytes;
+    for (uint32_t callee : graphs[routine].callees) deepest = std::max(deepest, need(callee));
+    states[routine] = kDone;
+    return needs[routine] = code.routines[routine].frame_bytes + deepest;
+  };
+  code.stack_bytes = align_up(need(0), kFrameAlignment);
+  kernel.local_bytes = code.routines[0].frame_bytes;
+
+  for (uint32_t routine = 0; routine < graphs.size(); ++routine) {
+    std::vector<bool> reached(graphs.size());
+    for (std::vector<uint32_t> open = graphs[routine].callees; code.recursive && !open.empty();) {
+      const uint32_t callee = open.back();
+      open.pop_back();
+      if (!reached[callee]) open.insert(open.end(), graphs[callee].callees.begin(), graphs[callee].callees.end());
+      reached[callee] = true;
+    }
+    if (!reached[routine]) code.routines[routine].saved.clear();
+  }
+}
+
+void KernelBuilder::lay_out(std::vector<FlowGraph>& graphs) {
+  size_t nodes = 0;
+  for (const FlowGraph& graph : graphs) {
+    for (const FlowBlock& block : graph.blocks) nodes += block.nodes.size();
+  }
+  code.ops.reserve(nodes);
+  for (size_t routine = 0; routine < graphs.size(); ++routine) {
+    const uint32_t entry = code.routines[routine].entry = code.steps.size();
+    for (FlowBlock& block : graphs[routine].blocks) {
+      for (uint32_t& successor : block.successors) successor += entry;
+      for (Site& site : std::span(kernel.sites).subspan(block.first_site, block.site_count)) {
+        site.basic_block = code.steps.size();
+      }
+      if (block.nodes.back().control == Control::kSwitch) block.nodes.back().targets = block.successors;
+      Step step{.begin = code.ops.data() + code.ops.size(), .loop = block.loop, .instructions = block.site_count};
+      for (Node& node : block.nodes) {
+        const Node& kept = code.nodes.emplace_back(std::move(node));
+        code.ops.push_back(code.lay_out(kept, kernel.sites[kept.site]));
+      }
+      step.end = &code.ops.back();
+      step.control = code.nodes.back().control;
+      if (!block.successors.empty())
+        std::tie(step.next, step.taken) = std::tie(block.successors.front(), block.successors.back());
+      code.may_wait |= step.loop != LoopKind::kWorks;
+      code.steps.push_back(step);
+      kernel.basic_blocks.push_back({block.first_site, block.site_count, std::move(block.successors)});
+    }
+  }
+}
+
+}  // namespace warpwise::engine

@@ -1,0 +1,236 @@
+// The passes that follow values back to where they came from.
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/addresses.hpp"
+#include "engine/decode/function.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+bool accesses_memory(const Node& node) {
+  return node.role == Role::kLoad || node.role == Role::kStore || node.role == Role::kAtomic;
+}
+
+// Looks at what the exits of one loop depend on within it.
+class LoopSlice {
+ public:
+  LoopSlice(const FlowGraph& graph, const Kernel& kernel, uint32_t head)
+      : graph_(graph), kernel_(kernel), head_(head), end_(graph.blocks[head].loop_end), visited_(end_ - head) {}
+
+  LoopKind classify() {
+    for (uint32_t at = head_; at < end_; ++at) {
+      for (const Node& node : graph_.blocks[at].nodes) {
+        for (Reg output : node.outputs) definitions_.emplace(output, std::pair(at, &node));
+        if (node.control == Control::kCall) polls_ = changes_itself_ = true;
+      }
+    }
+    for (uint32_t at = head_; at < end_; ++at) {
+      if (std::ranges::any_of(graph_.blocks[at].successors, [&](uint32_t to) { return !inside(to); })) add_branch(at);
+    }
+    while (!open_.empty()) {
+      const Reg reg = open_.back();
+      open_.pop_back();
+      follow(reg);
+    }
+    return !changes_itself_ ? LoopKind::kWaits : polls_ ? LoopKind::kPolls : LoopKind::kWorks;
+  }
+
+ private:
+  bool inside(uint32_t block) const { return block >= head_ && block < end_; }
+
+  void add_branch(uint32_t block) {
+    if (!inside(block) || visited_[block - head_]) return;
+    visited_[block - head_] = true;
+    const std::vector<Reg>& inputs = graph_.blocks[block].nodes.back().inputs;
+    open_.insert(open_.end(), inputs.begin(), inputs.end());
+    for (uint32_t controller : graph_.controllers[block]) add_branch(controller);
+  }
+
+  void follow(Reg reg) {
+    const auto [begin, end] = definitions_.equal_range(reg);
+    for (auto entry = begin; entry != end; ++entry) {
+      const auto [block, node] = entry->second;
+      const bool strong = accesses_memory(*node) && kernel_.sites[node->site].order != Order::kWeak;
+      // A weak load through a generic pointer may be of the thread's own stack.
+      const bool own_memory =
+          node->role == Role::kLoad && !strong && (node->space == Space::kLocal || node->space == Space::kGeneric);
+      changes_itself_ |= graph_.live_in[head_].has(reg) || node->role == Role::kClock || own_memory;
+      polls_ |= strong || node->role == Role::kClock;
+      open_.insert(open_.end(), node->inputs.begin(), node->inputs.end());
+      for (uint32_t controller : graph_.controllers[block]) add_branch(controller);
+    }
+    definitions_.erase(reg);
+  }
+
+  const FlowGraph& graph_;
+  const Kernel& kernel_;
+  uint32_t head_, end_;
+  std::vector<bool> visited_;
+  std::unordered_multimap<Reg, std::pair<uint32_t, const Node*>> definitions_;
+  std::vector<Reg> open_;
+  bool polls_ = false, changes_itself_ = false;
+};
+
+// Sets of the parameters and literals that a 64-bit value is made from, a bit for each.
+class PointerTracer {
+ public:
+  PointerTracer(FlowGraph& graph, Code& code) : graph_(graph), code_(code), sources_(code.registers.size()) {
+    sources_[code.frame] = kNotGlobal;
+    for (const Preset& preset : code.presets) {
+      if (code.registers[preset.reg].bits == 64) sources_[preset.reg] = source_of(preset);
+    }
+  }
+
+  void run() {
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (const FlowBlock& block : graph_.blocks) {
+        for (const Node& node : block.nodes) changed |= propagate(node);
+      }
+    }
+    std::map<std::pair<uint64_t, Role>, uint32_t> known;
+    for (FlowBlock& block : graph_.blocks) {
+      for (Node& node : block.nodes) {
+        if (!accesses_memory(node) || node.space == Space::kShared || node.space == Space::kLocal) continue;
+        const auto [entry, added] = known.try_emplace({sources_[node.inputs[0]], node.role}, code_.pointers.size());
+        if (added) code_.pointers.push_back(describe(entry->first.first, node.role));
+        node.pointer = entry->second;
+      }
+    }
+  }
+
+ private:
+  static constexpr uint64_t kUnknown = uint64_t{1} << 63, kNotGlobal = uint64_t{1} << 62;
+
+  uint64_t source_of(const Preset& preset) {
+    const bool literal = preset.kind == Preset::Kind::kLiteral;
+    if (literal && !Memory::in_arena(preset.value)) return window_of(preset.value) != Space::kGlobal ? kNotGlobal : 0;
+    if (!literal && (preset.kind == Preset::Kind::kSpecial || preset.bytes != 8)) return 0;
+    if (presets_.size() == 62) return kUnknown;
+    presets_.push_back(&preset);
+    return uint64_t{1} << (presets_.size() - 1);
+  }
+
+  bool propagate(const Node& node) {
+    uint64_t sources = 0;
+    for (Reg input : node.inputs) sources |= sources_[input];
+    // What is multiplied is an index, wherever it was loaded from.
+    if (node.role == Role::kScale) sources &= ~kUnknown;
+    const bool from_elsewhere = node.flow == Flow::kMemory || node.flow == Flow::kClean;
+    const bool from_halves = node.flow == Flow::kMoveBits && node.inputs.size() > 1 && node.controls == 0;
+    if (from_elsewhere || from_halves) sources = kUnknown;
+    bool changed = false;
+    for (Reg output : node.outputs) {
+      if (code_.registers[output].bits != 64) continue;
+      changed |= (sources & ~sources_[output]) != 0;
+      sources_[output] |= sources;
+    }
+    return changed;
+  }
+
+  Pointer describe(uint64_t sources, Role role) const {
+    Pointer pointer{.unknown = (sources & kUnknown) != 0,
+                    .not_global = (sources & kNotGlobal) != 0,
+                    .stored = role == Role::kStore,
+                    .updated = role == Role::kAtomic};
+    for (size_t at = 0; at < presets_.size(); ++at) {
+      if ((sources >> at & 1) == 0) continue;
+      if (presets_[at]->kind == Preset::Kind::kLiteral) {
+        pointer.literals.push_back(presets_[at]->value);
+      } else {
+        pointer.parameters.push_back(presets_[at]->value);
+      }
+    }
+    return pointer;
+  }
+
+  FlowGraph& graph_;
+  Code& code_;
+  std::vector<uint64_t> sources_;
+  std::vector<const Preset*> presets_;
+};
+
+// Sorts values into three levels. A value loaded from one fixed address, such as a count, stays at the first.
+class DataTracer {
+ public:
+  DataTracer(std::span<const FlowGraph> graphs, Kernel& kernel)
+      : graphs_(graphs), kernel_(kernel), levels_(kernel.code->registers.size()), routines_(graphs.size()) {
+    for (const Preset& preset : kernel.code->presets) {
+      const bool by_launch = preset.kind != Preset::Kind::kSpecial;
+      levels_[preset.reg] = by_launch ? kFixed : kIndexed;
+    }
+  }
+
+  void run() {
+    while (std::exchange(changed_, false)) {
+      for (size_t routine = 0; routine < graphs_.size(); ++routine) visit(routine);
+    }
+  }
+
+ private:
+  enum Level : uint8_t { kFixed, kIndexed, kData };
+
+  void raise(Level& level, Level to) {
+    changed_ |= to > level;
+    level = std::max(level, to);
+  }
+
+  void visit(size_t routine) {
+    const FlowGraph& graph = graphs_[routine];
+    std::vector<Level>& guards = guards_[routine];
+    guards.resize(graph.blocks.size());
+    uint32_t loops_end = 0;
+    for (uint32_t at = 0; at < graph.blocks.size(); ++at) {
+      raise(guards[at], routines_[routine]);
+      for (uint32_t controller : graph.controllers[at]) {
+        raise(guards[at], std::max(guards[controller], levels_[graph.blocks[controller].nodes.back().inputs[0]]));
+      }
+      loops_end = std::max(loops_end, graph.blocks[at].loop_end);
+      const Level floor = guards[at] == kData ? kData : at < loops_end ? kIndexed : kFixed;
+      for (const Node& node : graph.blocks[at].nodes) visit(node, floor, graph);
+    }
+  }
+
+  void visit(const Node& node, Level floor, const FlowGraph& graph) {
+    Level level = floor;
+    for (Reg input : node.inputs) level = std::max(level, levels_[input]);
+    const bool on_chip = node.space == Space::kLocal || node.space == Space::kShared;
+    const Pointer& pointer = kernel_.code->pointers[node.pointer];
+    if (node.control == Control::kCall && level == kData) {
+      for (uint32_t callee : node.inputs.empty() ? node.targets : graph.callees) raise(routines_[callee], kData);
+    } else if (node.role == Role::kStore || node.role == Role::kAtomic) {
+      kernel_.sites[node.site].steered_by_data |= std::max(floor, levels_[node.inputs[0]]) == kData;
+      if (node.role == Role::kAtomic) level = kData;
+      if (on_chip || pointer.not_global) raise(on_chip_, level);
+    } else if (node.role == Role::kLoad) {
+      const Level from_global = level == kFixed || (pointer.not_global && !pointer.unknown) ? level : kData;
+      level = on_chip ? std::max(level, on_chip_) : pointer.not_global ? std::max(from_global, on_chip_) : from_global;
+      // An asynchronous copy loads into shared memory.
+      if (node.outputs.empty()) raise(on_chip_, level);
+    } else if (node.flow == Flow::kMemory) {
+      level = kData;
+    }
+    for (Reg output : node.outputs) raise(levels_[output], level);
+  }
+
+  std::span<const FlowGraph> graphs_;
+  Kernel& kernel_;
+  std::vector<Level> levels_, routines_;
+  std::map<size_t, std::vector<Level>> guards_;
+  Level on_chip_ = kFixed;  // Shared and local memory count as one variable.
+  bool changed_ = true;
+};
+
+}  // namespace
+
+void classify_loops(FlowGraph& graph, const Kernel& kernel) {
+  for (uint32_t head = 0; head < graph.blocks.size(); ++head) {
+    if (graph.blocks[head].loop_end != 0) graph.blocks[head].loop = LoopSlice(graph, kernel, head).classify();
+  }
+}
+
+void trace_pointers(FlowGraph& graph, Code& code) { PointerTracer(graph, code).run(); }
+
+void trace_data_dependence(std::span<const FlowGraph> graphs, Kernel& kernel) { DataTracer(graphs, kernel).run(); }
+
+}  // namespace warpwise::engine

@@ -1,0 +1,199 @@
+// Gives each register that can hold a float a second one for its rounding error, and adds the nodes that compute it.
+#include <algorithm>
+#include <numeric>
+
+#include "engine/decode/decode_kernel.hpp"
+#include "engine/isa/opcodes.hpp"
+#include "engine/isa/rounding_errors.hpp"
+#include "engine/rounding_error.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+constexpr Reg kNone = ~0U;
+
+bool is_arithmetic(ErrorRule rule) { return rule >= ErrorRule::kAdd && rule <= ErrorRule::kConvertUnsigned; }
+bool converts_integer(ErrorRule rule) {
+  return rule == ErrorRule::kConvertSigned || rule == ErrorRule::kConvertUnsigned;
+}
+
+class ErrorTracker {
+ public:
+  ErrorTracker(FlowGraph& graph, KernelBuilder& builder)
+      : graph_(graph),
+        builder_(builder),
+        first_(graph.first_register),
+        families_(builder.code.registers.size() - first_),
+        holds_floats_(families_.size()),
+        errors_(families_.size(), kNone) {
+    std::iota(families_.begin(), families_.end(), 0);
+  }
+
+  void run() {
+    for (const FlowBlock& block : graph_.blocks) {
+      for (const Node& node : block.nodes) survey(node);
+    }
+    for (size_t at = 0; at < families_.size(); ++at) {
+      if (holds_floats_[at]) holds_floats_[family(at)] = true;
+    }
+    for (FlowBlock& block : graph_.blocks) {
+      nodes_.clear();
+      for (Node& node : block.nodes) instrument(std::move(node));
+      block.nodes.swap(nodes_);
+    }
+  }
+
+ private:
+  unsigned bits(Reg reg) const { return builder_.code.registers[reg].bits; }
+  bool can_hold_float(Reg reg) const {
+    return builder_.code.registers[reg].home == Register::Home::kFunction && bits(reg) >= 32 &&
+           reg - first_ < families_.size();
+  }
+
+  // Registers that are copied to one another are a family: floats travel through untyped registers too.
+  uint32_t family(uint32_t member) {
+    while (families_[member] != member) member = families_[member] = families_[families_[member]];
+    return member;
+  }
+
+  void survey(const Node& node) {
+    const bool moves = node.error == ErrorRule::kCopy || node.error == ErrorRule::kShuffle;
+    const bool typed =
+        is_arithmetic(node.error) || (node.error != ErrorRule::kNone && node.element.kind == Type::Class::kFloat);
+    Reg previous = kNone;
+    const auto visit = [&](Reg reg) {
+      if (!can_hold_float(reg)) return;
+      if (typed) holds_floats_[reg - first_] = true;
+      if (moves && previous != kNone) families_[family(reg - first_)] = family(previous - first_);
+      previous = reg;
+    };
+    std::ranges::for_each(node.outputs, visit);
+    for (size_t at = 0; at < node.inputs.size() && !converts_integer(node.error); ++at) {
+      if (at >= 32 || (node.controls >> at & 1) == 0) visit(node.inputs[at]);
+    }
+  }
+
+  bool tracked(Reg reg) { return can_hold_float(reg) && holds_floats_[family(reg - first_)]; }
+
+  Reg error_output(Reg reg) {
+    if (!tracked(reg)) return builder_.new_register(bits(reg));
+    Reg& error = errors_[reg - first_];
+    if (error == kNone) error = builder_.new_register(bits(reg));
+    return error;
+  }
+
+  // An infinity in the kernel's text counts as one that arose there: the maths library makes its NaNs from them.
+  Reg error_input(Reg reg) {
+    if (tracked(reg)) return error_output(reg);
+    const uint64_t infinity = bits(reg) == 64 ? 0x7FF0000000000000 : 0x7F800000;
+    const bool infinite = (builder_.literal(reg).value_or(0) & ~(uint64_t{1} << (bits(reg) - 1))) == infinity;
+    return builder_.constant(infinite ? infinity : 0, bits(reg));
+  }
+
+  // Adding a huge literal is how code rounds to an integer on purpose.
+  bool rounds_on_purpose(const Node& node) const {
+    const bool adds = node.error == ErrorRule::kAdd || node.error == ErrorRule::kSubtract;
+    if (!adds && node.error != ErrorRule::kFusedMultiplyAdd) return false;
+    const auto literal = builder_.literal(node.inputs.back());
+    if (!literal) return false;
+    const bool wide = bits(node.outputs[0]) == 64;
+    const double size =
+        std::abs(wide ? std::bit_cast<double>(*literal) : std::bit_cast<float>(static_cast<uint32_t>(*literal)));
+    const double last_fraction = wide ? 0x1p52 : 0x1p23;
+    return size >= last_fraction && size < 2 * last_fraction;
+  }
+
+  void add_shadow(const Node& of, unsigned result_bits, std::vector<Reg> outputs, std::vector<Reg> inputs,
+                  int64_t count = 0) {
+    const Handler run = rounding_error_handler(of.error, result_bits, bits(of.inputs[0]), builder_.options.vector_path);
+    nodes_.push_back({.run = run,
+                      .outputs = std::move(outputs),
+                      .inputs = std::move(inputs),
+                      .site = of.site,
+                      .flow = Flow::kClean,
+                      .displacement = count});
+  }
+
+  void declare_exact(Reg reg, uint32_t site) {
+    if (!tracked(reg)) return;
+    nodes_.push_back(copy_node(builder_, error_output(reg), builder_.constant(0, bits(reg)), site));
+  }
+
+  std::vector<Reg> errors_of(std::span<const Reg> regs, bool as_outputs) {
+    std::vector<Reg> errors;
+    for (Reg reg : regs) errors.push_back(as_outputs ? error_output(reg) : error_input(reg));
+    return errors;
+  }
+
+  void instrument(Node node) {
+    const bool produces = std::ranges::any_of(node.outputs, [&](Reg reg) { return tracked(reg); });
+    if (node.error == ErrorRule::kStore) return instrument_store(std::move(node));
+    if (node.error == ErrorRule::kAtomicAdd || (is_arithmetic(node.error) && !rounds_on_purpose(node))) {
+      return instrument_arithmetic(std::move(node));
+    }
+    if (node.error == ErrorRule::kShuffle) {
+      // Always, so that any two shuffles have the same operands and can meet.
+      node.inputs.push_back(error_input(node.inputs[1]));
+      node.outputs.push_back(error_output(node.outputs[0]));
+    } else if (produces && node.error == ErrorRule::kCopy) {
+      Node twin = node;
+      twin.outputs = errors_of(node.outputs, true);
+      for (size_t at = 0; at < node.inputs.size(); ++at) {
+        if ((node.controls >> at & 1) == 0) twin.inputs[at] = error_input(node.inputs[at]);
+      }
+      twin.flow = Flow::kClean;
+      nodes_.push_back(std::move(twin));
+    } else if (produces && node.error == ErrorRule::kLoad) {
+      nodes_.push_back(node);
+      return add_shadow(node, node.element.bits, errors_of(node.outputs, true), {}, node.outputs.size());
+    } else {
+      for (Reg output : node.outputs) declare_exact(output, node.site);
+    }
+    nodes_.push_back(std::move(node));
+  }
+
+  void instrument_store(Node node) {
+    std::vector<Reg> operands(node.inputs.begin() + 1, node.inputs.end());
+    node.stores_errors = std::ranges::any_of(operands, [&](Reg reg) { return tracked(reg); });
+    nodes_.push_back(node);
+    if (!node.stores_errors) return;
+    for (Reg error : errors_of(std::span(node.inputs).subspan(1), false)) operands.push_back(error);
+    add_shadow(node, node.element.bits, {}, std::move(operands), node.inputs.size() - 1);
+  }
+
+  void instrument_arithmetic(Node node) {
+    // The rule needs the inputs after the node has run.
+    const Reg result = node.outputs[0];
+    if (std::ranges::find(node.inputs, result) != node.inputs.end())
+      node.outputs[0] = builder_.new_register(bits(result));
+    node.stores_errors = true;
+    nodes_.push_back(node);
+    if (node.error == ErrorRule::kAtomicAdd) {
+      add_shadow(node, bits(result), {}, {node.outputs[0], node.inputs[1], error_input(node.inputs[1])});
+      declare_exact(result, node.site);
+    } else {
+      std::vector<Reg> values = node.inputs;
+      if (node.error == ErrorRule::kSelect) values.resize(2, values[0]);
+      if (node.error == ErrorRule::kOpaque) values.resize(1);
+      std::vector<Reg> operands = {node.outputs[0]};
+      operands.insert(operands.end(), values.begin(), values.end());
+      for (Reg error : errors_of(values, false)) operands.push_back(error);
+      add_shadow(node, bits(result), {error_output(result)}, std::move(operands));
+    }
+    if (node.outputs[0] != result) nodes_.push_back(copy_node(builder_, result, node.outputs[0], node.site));
+  }
+
+  FlowGraph& graph_;
+  KernelBuilder& builder_;
+  const Reg first_;
+  std::vector<uint32_t> families_;
+  std::vector<bool> holds_floats_;
+  std::vector<Reg> errors_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace
+
+void track_rounding_errors(FlowGraph& graph, KernelBuilder& builder) { ErrorTracker(graph, builder).run(); }
+
+}  // namespace warpwise::engine

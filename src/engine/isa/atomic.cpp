@@ -1,0 +1,212 @@
+// Atomic updates of memory. A node's `scalar` gives the new value from the old one and the operands.
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <mutex>
+
+#include "engine/access.hpp"
+#include "engine/isa/opcodes.hpp"
+#include "engine/unset.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+template <class Operation>
+uint64_t combine(const uint64_t* in, uint32_t) {
+  return Operation{}(in[0], in[1]);
+}
+template <class T, bool Least>
+uint64_t extreme(const uint64_t* in, uint32_t) {
+  return (static_cast<T>(in[0]) < static_cast<T>(in[1])) == Least ? in[0] : in[1];
+}
+uint64_t increment(const uint64_t* in, uint32_t) { return in[0] >= in[1] ? 0 : in[0] + 1; }
+uint64_t decrement(const uint64_t* in, uint32_t) { return in[0] == 0 || in[0] > in[1] ? in[1] : in[0] - 1; }
+uint64_t exchange(const uint64_t* in, uint32_t) { return in[1]; }
+uint64_t compare_and_swap(const uint64_t* in, uint32_t) { return in[0] == in[1] ? in[2] : in[0]; }
+
+// The mode is the space. In global memory, single precision flushes subnormals (PTX ISA, "atom").
+uint64_t add_floats(const uint64_t* in, uint32_t space) {
+  const auto flush = [&](float a) {
+    return static_cast<Space>(space) == Space::kGlobal && std::fpclassify(a) == FP_SUBNORMAL ? std::copysign(0.0F, a)
+                                                                                             : a;
+  };
+  const auto value = [&](uint64_t bits) { return flush(std::bit_cast<float>(static_cast<uint32_t>(bits))); };
+  const float sum = flush(value(in[0]) + value(in[1]));
+  return std::isnan(sum) ? 0x7FFFFFFF : std::bit_cast<uint32_t>(sum);
+}
+uint64_t add_doubles(const uint64_t* in, uint32_t) {
+  return std::bit_cast<uint64_t>(std::bit_cast<double>(in[0]) + std::bit_cast<double>(in[1]));
+}
+
+// One lane's update where the memory or an operand is unset. The lock keeps the value and its shadow together.
+void update_unset(const Op& op, Warp& warp, const Access& access, unsigned lane, const std::function<void()>& update) {
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  const Node& node = *op.node;
+  const uint64_t offset = access.base + access.offsets[lane];
+  const Value old = read_datum(op, warp, access, lane).get(0, access.width);
+  Unset unset = node.scalar == exchange ? Unset{} : old.unset;
+  for (Reg operand : std::span(node.inputs).subspan(1)) {
+    if (unset.bits == 0) unset = warp.get(operand, lane).unset;
+  }
+  if (old.unset.bits != 0) std::memcpy(access.storage->bytes() + offset, &old.bits, access.width);
+  if (unset.bits != 0 && node.scalar != exchange) unset = {~uint64_t{0}, origin_computed(op, warp, lane, unset.origin)};
+  update();
+  access.storage->mark_unset(offset, access.width, unset.bits, unset.origin);
+  warp.unset.set(warp.code->registers[node.outputs[0]], lane, old.unset);
+}
+
+std::span<Access> locate_atomic(const Op& op, Warp& warp, LaneMask lanes, uint32_t width) {
+  Block& block = *warp.block;
+  if (block.locate[op.node->wide_address](op, warp, lanes, op.at[op.node->outputs.size()], width,
+                                          AccessKind::kAtomic)) {
+    return {block.accesses.data(), 1};
+  }
+  const Request request = request_of(op, warp, lanes, AccessKind::kAtomic, width);
+  const std::span<Access> parts = resolve(op, warp, request);
+  for (const Access& access : parts) lanes &= ~access.lanes;
+  for (Reg output : op.node->outputs) {
+    for (unsigned lane : EachLane(lanes)) warp.put(output, lane, {});
+  }
+  return parts;
+}
+
+// Returns the old value. Only this thread can reach its block's shared memory.
+template <class T, bool Adds>
+inline T update(T& place, const Access& access, const Node& node, T a, T b, bool& changed) {
+  const bool exclusive = access.space != Space::kGlobal;
+  if (Adds) {
+    changed |= a != 0;
+    return exclusive ? std::exchange(place, place + a) : std::atomic_ref(place).fetch_add(a);
+  }
+  for (T old = std::atomic_ref(place).load();;) {
+    const uint64_t inputs[] = {old, a, b};
+    const auto updated =
+        static_cast<T>(node.scalar(inputs, node.mode != 0 ? node.mode : static_cast<uint32_t>(access.space)));
+    if (updated == old) return old;
+    changed = true;
+    if (exclusive) return std::exchange(place, updated);
+    if (std::atomic_ref(place).compare_exchange_weak(old, updated)) return old;
+  }
+}
+
+template <class T, bool Adds>
+void run_atomic(const Op& op, Warp& warp, LaneMask lanes) {
+  const Node& node = *op.node;
+  Cell<T>* olds = warp.cells<Cell<T>>(op.at[0]);
+  const Input<T> a(warp, op.at[2]), b(warp, op.at[node.inputs.size()]);
+  LaneMask unset_operands = 0;
+  for (size_t at = 1; at < node.inputs.size() && warp.unset.any(); ++at)
+    unset_operands |= warp.unset_lanes(node.inputs[at]);
+  for (const Access& access : locate_atomic(op, warp, lanes, sizeof(T))) {
+    announce(*warp.block, access);
+    const bool all_set = (unset_operands & access.lanes) == 0 && is_set(access);
+    bool changed = false;
+    uint8_t* bytes = access.storage->bytes() + access.base;
+    const auto update_lane = [&](unsigned lane) {
+      olds[lane] =
+          update<T, Adds>(*reinterpret_cast<T*>(bytes + access.offsets[lane]), access, node, a[lane], b[lane], changed);
+    };
+    if (all_set) {
+      for (unsigned lane : EachLane(access.lanes)) update_lane(lane);
+    } else {
+      for (unsigned lane : EachLane(access.lanes)) update_unset(op, warp, access, lane, [&] { update_lane(lane); });
+    }
+    if (changed) note_store(op, warp, access);
+    announce_done(*warp.block, access);
+  }
+}
+
+// Exchange, or compare and swap, of 128 bits. The operands come in halves.
+void run_wide_atomic(const Op& op, Warp& warp, LaneMask lanes) {
+  static std::mutex mutex;
+  const Node& node = *op.node;
+  for (const Access& access : locate_atomic(op, warp, lanes, 16)) {
+    announce(*warp.block, access);
+    for (unsigned lane : EachLane(access.lanes)) {
+      std::scoped_lock lock(mutex);
+      const Datum old = read_datum(op, warp, access, lane);
+      Datum first, last;
+      for (unsigned half = 0; half < 2; ++half) {
+        first.put(8 * half, 8, warp.get(node.inputs[1 + half], lane));
+        last.put(8 * half, 8, warp.get(node.inputs[node.inputs.size() - 2 + half], lane));
+      }
+      for (unsigned half = 0; half < 2; ++half) warp.put(node.outputs[half], lane, old.get(8 * half, 8));
+      if (node.scalar != exchange && old.bytes != first.bytes) continue;
+      write_datum(access, lane, last);
+      if (old.bytes != last.bytes) note_store(op, warp, access);
+    }
+    announce_done(*warp.block, access);
+  }
+}
+
+Scalar take_meaning(Decoder& d, std::string_view word, Type type) {
+  const auto operation = d.take_any({"add", "and", "or", "xor", "inc", "dec", "exch", "cas", "min", "max"});
+  if (!operation) d.refuse();
+  d.site().counts = *operation == 0 || *operation == 4 || *operation == 5;
+  if (type.kind == Type::Class::kFloat) {
+    if (*operation != 0 || (word != "f32" && word != "f64")) d.refuse();
+    return word == "f32" ? add_floats : add_doubles;
+  }
+  constexpr Scalar kUntyped[] = {combine<std::plus<>>,
+                                 combine<std::bit_and<>>,
+                                 combine<std::bit_or<>>,
+                                 combine<std::bit_xor<>>,
+                                 increment,
+                                 decrement,
+                                 exchange,
+                                 compare_and_swap};
+  if (*operation < std::size(kUntyped)) return kUntyped[*operation];
+  Scalar meaning = nullptr;
+  d.dispatch<int32_t, uint32_t, int64_t, uint64_t>(
+      type, [&]<class T>() { meaning = *operation == 8 ? extreme<T, true> : extreme<T, false>; });
+  return meaning;
+}
+
+Handler handler_for(Decoder& d, Type type, Scalar meaning) {
+  Handler run = run_wide_atomic;
+  if (type.bits == 128) return run;
+  d.dispatch<uint16_t, uint32_t, uint64_t>({Type::Class::kUnsigned, type.bits}, [&]<class T>() {
+    run = meaning == combine<std::plus<>> ? run_atomic<T, true> : run_atomic<T, false>;
+  });
+  return run;
+}
+
+// The elements of a vector are updated one by one.
+template <bool Returns>
+void atomic(Decoder& d) {
+  constexpr size_t kAddress = Returns ? 1 : 0;
+  const Space space = d.take_space();
+  take_order(d, Order::kRelaxed);
+  d.ignore_prefixed("L2::");
+  const bool vector = d.take_any({"v2", "v4", "v8"}).has_value();
+  const std::string_view word = d.type_word();
+  const Type type = d.take_type();
+  const Scalar meaning = take_meaning(d, word, type);
+  Address address = d.address(kAddress, space);
+  std::vector<Reg> operands = d.inputs(kAddress + 1, type), olds;
+  if (Returns) olds = d.outputs(0, type);
+  while (olds.size() < operands.size()) olds.push_back(d.temporary(type.bits));
+  if (meaning == compare_and_swap) std::ranges::copy(d.inputs(kAddress + 2, type), std::back_inserter(operands));
+  for (size_t at = 0; at < (vector ? operands.size() : 1); ++at, address.displacement += type.bytes()) {
+    Node& node = d.access(handler_for(d, type, meaning), Role::kAtomic, address, vector ? std::vector{olds[at]} : olds,
+                          vector ? std::vector{operands[at]} : operands);
+    node.scalar = meaning;
+    node.element = type;
+    if (meaning == add_floats || meaning == add_doubles) node.error = ErrorRule::kAtomicAdd;
+  }
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"atom", Cost::kAtomic, atomic<true>},
+    {"red", Cost::kAtomic, atomic<false>},
+};
+
+}  // namespace
+
+std::span<const Opcode> atomic_opcodes() { return kOpcodes; }
+
+}  // namespace warpwise::engine

@@ -1,0 +1,91 @@
+// Branches, calls and the ways in which a thread ends. The scheduler carries these out.
+#include "engine/decode/decode_function.hpp"
+#include "engine/grid.hpp"
+#include "engine/isa/opcodes.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+Node& end_block(Decoder& d, Control control, std::vector<Reg> inputs = {}) {
+  d.take("uni");
+  Node& node = d.emit(nullptr, {}, std::move(inputs), Flow::kClean);
+  node.control = control;
+  return node;
+}
+
+void bra(Decoder& d) {
+  if (d.operand(0).kind != Kind::kLabel) d.refuse();
+  end_block(d, Control::kJump).targets = {d.function.block_of_label(d.operand(0).index)};
+}
+
+void brx(Decoder& d) {
+  if (!d.take("idx") || d.operand(1).kind != Kind::kLabel) d.refuse();
+  Node& node = end_block(d, Control::kSwitch, {d.input(0, kTypeOf<uint32_t>)});
+  for (uint32_t label : d.function.source.labels[d.operand(1).index].targets)
+    node.targets.push_back(d.function.block_of_label(label));
+  if (node.targets.empty()) d.refuse();
+}
+
+void call(Decoder& d) {
+  d.take("uni");
+  const ptx::Operand* results = d.operand(0).kind == Kind::kList ? &d.operand(0) : nullptr;
+  const size_t at = results != nullptr ? 1 : 0;
+  const ptx::Operand& target = d.operand(at);
+  const ptx::Operand* arguments =
+      at + 1 < d.operand_count() && d.operand(at + 1).kind == Kind::kList ? &d.operand(at + 1) : nullptr;
+  for (const ptx::Operand* list : {results, arguments}) {
+    if (list != nullptr &&
+        std::ranges::any_of(list->elements, [](const auto& e) { return e.kind != Kind::kVariable; })) {
+      throw Unsupported("a call that passes values in registers");
+    }
+  }
+  FunctionDecoder& function = d.function;
+  if (target.kind != Kind::kSymbol) {
+    for (const Program::Symbol* callee : function.builder.program.indirect_targets()) function.add_callee(*callee);
+    end_block(d, Control::kCall, {d.input(target, kTypeOf<uint64_t>)}).mode = function.frame_bytes();
+    return;
+  }
+  const Program::Symbol* callee = function.builder.program.resolve(function.module, target.name);
+  if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel) {
+    if (call_builtin(d, target.name, results, arguments)) return;
+    const bool launches = target.name.find("cudaCDP") != std::string::npos || target.name.starts_with("cuda");
+    throw Unsupported((launches ? "dynamic parallelism: a call of `" : "a call of `") + short_name(target.name) + "`");
+  }
+  Node& node = end_block(d, Control::kCall);
+  node.mode = function.frame_bytes();
+  node.targets = {function.add_callee(*callee)};
+}
+
+void ret(Decoder& d) { end_block(d, d.function.source.is_kernel ? Control::kExit : Control::kReturn); }
+void exit(Decoder& d) { end_block(d, Control::kExit); }
+
+void trap(Decoder& d) {
+  d.emit([](const Op&, Warp& warp, LaneMask) { warp.block->abort(warp, DeviceError::kTrap); }, {}, {}, Flow::kClean);
+  exit(d);
+}
+
+// There is no debugger or profiler to signal.
+void signal(Decoder& d) { d.take("mask"); }
+
+void refuse_to_run(const Op& op, Warp& warp, LaneMask lanes) {
+  warp.block->grid->refuse(*warp.blame(op.site, lanes), op.node->text);
+  warp.block->ended = true;
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"bra", Cost::kBranch, bra},    {"brx", Cost::kBranch, brx},      {"call", Cost::kBranch, call},
+    {"ret", Cost::kBranch, ret},    {"exit", Cost::kBranch, exit},    {"trap", Cost::kBranch, trap},
+    {"brkpt", Cost::kBranch, trap}, {"pmevent", Cost::kFree, signal},
+};
+
+}  // namespace
+
+Node refusal_node(std::string what, uint32_t site) {
+  return {.run = refuse_to_run, .site = site, .flow = Flow::kClean, .text = std::move(what)};
+}
+
+std::span<const Opcode> control_opcodes() { return kOpcodes; }
+
+}  // namespace warpwise::engine

@@ -1,0 +1,210 @@
+// Loads and stores. The vector handlers take the sound, wholly set accesses to one storage, and leave the rest to the
+// general ones.
+#include <algorithm>
+
+#include "engine/access.hpp"
+#include "engine/decode/decode_function.hpp"
+#include "engine/isa/opcodes.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+uint64_t extend(uint64_t bits, Type type) {
+  const unsigned unused = 64 - type.bits;
+  return type.kind == Type::Class::kSigned ? static_cast<int64_t>(bits << unused) >> unused : bits;
+}
+
+[[gnu::noinline]] void load_generally(const Op& op, Warp& warp, LaneMask lanes) {
+  const Node& node = *op.node;
+  const uint32_t size = node.element.bytes();
+  Data data;
+  load_data(op, warp, request_of(op, warp, lanes, AccessKind::kLoad, size * node.outputs.size()), data);
+  for (size_t at = 0; at < node.outputs.size(); ++at) {
+    for (unsigned lane : EachLane(lanes)) {
+      const Value value = data[lane].get(at * size, size);
+      warp.put(node.outputs[at], lane,
+               {extend(value.bits, node.element), {extend(value.unset.bits, node.element), value.unset.origin}});
+    }
+  }
+}
+
+[[gnu::noinline]] void store_generally(const Op& op, Warp& warp, LaneMask lanes) {
+  const std::span<const Reg> values = std::span(op.node->inputs).subspan(1);
+  const uint32_t size = op.node->element.bytes();
+  Data data;
+  for (size_t at = 0; at < values.size(); ++at) {
+    for (unsigned lane : EachLane(lanes)) data[lane].put(at * size, size, warp.get(values[at], lane));
+  }
+  store_data(op, warp, request_of(op, warp, lanes, AccessKind::kStore, size * values.size()), data, values);
+}
+
+[[gnu::noinline]] bool stores_unset(const Op& op, const Warp& warp, LaneMask lanes) {
+  return std::ranges::any_of(op.node->inputs, [&](Reg reg) { return (warp.unset_lanes(reg) & lanes) != 0; });
+}
+
+template <class T, unsigned Count>
+void load(const Op& op, Warp& warp, LaneMask lanes) {
+  Block& block = *warp.block;
+  const Access& access = block.accesses[0];
+  if (!block.locate[op.node->wide_address](op, warp, lanes, op.at[Count], Count * sizeof(T), AccessKind::kLoad) ||
+      !is_set(access)) {
+    return load_generally(op, warp, lanes);
+  }
+  announce(block, access);
+  for (unsigned element = 0; element < Count; ++element) {
+    const T* from = reinterpret_cast<const T*>(access.storage->bytes() + access.base) + element;
+    const auto value_at = [from](uint32_t offset) {
+      return *reinterpret_cast<const T*>(reinterpret_cast<const uint8_t*>(from) + offset);
+    };
+    Cell<T>* to = warp.cells<Cell<T>>(op.at[element]);
+    if (access.pattern == Access::Pattern::kUniform) {
+      write_lanes<T>(warp, op.at[element], lanes, [value = *from](unsigned) { return value; });
+    } else if (lanes != kAllLanes) {
+      for (unsigned lane : EachLane(lanes)) to[lane] = static_cast<Cell<T>>(value_at(access.offsets[lane]));
+    } else if (access.pattern == Access::Pattern::kConsecutive) {
+      for_all_lanes([=](unsigned lane) { to[lane] = static_cast<Cell<T>>(from[size_t{lane} * Count]); });
+    } else {
+      for_all_lanes([&](unsigned lane) { to[lane] = static_cast<Cell<T>>(value_at(access.offsets[lane])); });
+    }
+  }
+  announce_done(block, access);
+}
+
+template <class T, unsigned Count>
+void store(const Op& op, Warp& warp, LaneMask lanes) {
+  Block& block = *warp.block;
+  Access& access = block.accesses[0];
+  if ((warp.unset.any() && stores_unset(op, warp, lanes)) ||
+      !block.locate[op.node->wide_address](op, warp, lanes, op.at[0], Count * sizeof(T), AccessKind::kStore)) {
+    return store_generally(op, warp, lanes);
+  }
+  attach_values(access, warp, op.at + 1, Count, sizeof(T) == 8);
+  announce(block, access);
+  prepare_store(op, warp, access);
+  uint8_t* to = access.storage->bytes() + access.base;
+  const auto store_lane = [&](unsigned lane, T* place) {
+    for (unsigned element = 0; element < Count; ++element) {
+      place[element] = static_cast<T>(reinterpret_cast<const Cell<T>*>(access.values[element])[lane]);
+    }
+  };
+  if (lanes == kAllLanes && access.pattern == Access::Pattern::kConsecutive) {
+    std::array<const Cell<T>*, Count> from;
+    for (unsigned element = 0; element < Count; ++element) from[element] = warp.cells<Cell<T>>(op.at[1 + element]);
+    for_all_lanes([=](unsigned lane) {
+      for (unsigned element = 0; element < Count; ++element) {
+        reinterpret_cast<T*>(to)[size_t{lane} * Count + element] = static_cast<T>(from[element][lane]);
+      }
+    });
+  } else {
+    for (unsigned lane : EachLane(lanes)) store_lane(lane, reinterpret_cast<T*>(to + access.offsets[lane]));
+  }
+}
+
+// A vector that is not weak is one access on hardware, and look-back scans rely on that.
+bool needs_general_handler(Decoder& d, Type element, size_t count) {
+  if ((count != 1 && count != 2 && count != 4) || count * element.bytes() > 16) d.refuse();
+  return count > 1 && (element.bits < 32 || d.site().order != Order::kWeak);
+}
+
+Type take_element(Decoder& d) {
+  d.take_any({"v2", "v4"});
+  d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  d.take("nc");
+  d.ignore_prefixed("L1::");
+  d.ignore_prefixed("L2::");
+  return d.take_type();
+}
+
+// A 128-bit value moves as its two halves.
+Type in_registers(Type element) { return element.bits == 128 ? kTypeOf<uint64_t> : element; }
+
+void ld(Decoder& d) {
+  const Space space = d.take_space();
+  take_order(d, Order::kWeak);
+  const Type whole = take_element(d), element = in_registers(whole);
+  const std::vector<Reg> outputs = d.outputs(0, whole);
+  const ptx::Operand& source = d.operand(1);
+  const auto parameter = source.elements.empty() ? std::nullopt : d.function.kernel_parameter(source.elements[0]);
+  if (space == Space::kParam) d.site().cost = Cost::kFree;
+  if (!parameter) return emit_load(d, d.address(1, space), element, outputs);
+  const auto kind = element.kind == Type::Class::kSigned ? Preset::Kind::kSignedParameter : Preset::Kind::kParameter;
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    const uint64_t offset = *parameter + source.offset + at * element.bytes();
+    if (offset > d.function.builder.kernel.parameter_bytes) d.refuse();
+    d.copy(outputs[at], d.function.builder.preset({kind, 0, offset, element.bytes()}, d.bits(outputs[at])));
+  }
+}
+
+void st(Decoder& d) {
+  const Space space = d.take_space();
+  take_order(d, Order::kWeak);
+  const Type whole = take_element(d);
+  if (space == Space::kParam) d.site().cost = Cost::kFree;
+  emit_store(d, d.address(0, space), in_registers(whole), d.inputs(1, whole));
+}
+
+// Hints for caches that we do not have.
+void hint(Decoder& d) { d.ignore_prefixed(""); }
+
+void createpolicy(Decoder& d) {
+  hint(d);
+  d.copy(d.output(0, kTypeOf<uint64_t>), d.constant(0, 64));
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"ld", Cost::kMemory, ld},           {"ldu", Cost::kMemory, ld},
+    {"st", Cost::kMemory, st},           {"prefetch", Cost::kInteger, hint},
+    {"prefetchu", Cost::kInteger, hint}, {"applypriority", Cost::kInteger, hint},
+    {"discard", Cost::kInteger, hint},   {"createpolicy", Cost::kFree, createpolicy},
+};
+
+}  // namespace
+
+void emit_load(Decoder& d, const Address& address, Type element, std::vector<Reg> to) {
+  Handler run = load_generally;
+  const size_t count = to.size();
+  if (!needs_general_handler(d, element, count)) {
+    const bool extends = element.kind == Type::Class::kSigned && element.bits < 32;
+    d.dispatch<int8_t, uint8_t, int16_t, uint16_t, uint32_t, uint64_t>(
+        {extends ? element.kind : Type::Class::kUnsigned, element.bits}, [&]<class T>() {
+          run = d.handler<load<T, 1>>();
+          if constexpr (sizeof(T) >= 4) run = count == 2 ? d.handler<load<T, 2>>() : run;
+          if constexpr (sizeof(T) == 4) run = count == 4 ? d.handler<load<T, 4>>() : run;
+        });
+  }
+  Node& node = d.access(run, Role::kLoad, address, std::move(to), {});
+  node.element = element;
+  if (element.bits >= 32) node.error = ErrorRule::kLoad;
+}
+
+void emit_store(Decoder& d, const Address& address, Type element, std::vector<Reg> from) {
+  Handler run = store_generally;
+  const size_t count = from.size();
+  if (!needs_general_handler(d, element, count)) {
+    d.dispatch<uint8_t, uint16_t, uint32_t, uint64_t>({Type::Class::kUnsigned, element.bits}, [&]<class T>() {
+      run = d.handler<store<T, 1>>();
+      if constexpr (sizeof(T) >= 4) run = count == 2 ? d.handler<store<T, 2>>() : run;
+      if constexpr (sizeof(T) == 4) run = count == 4 ? d.handler<store<T, 4>>() : run;
+    });
+  }
+  Node& node = d.access(run, Role::kStore, address, {}, std::move(from));
+  node.element = element;
+  if (element.bits >= 32) node.error = ErrorRule::kStore;
+}
+
+// Without a cluster launch, a block's cluster is the block.
+void take_order(Decoder& d, Order unstated) {
+  constexpr Order kOrders[] = {Order::kWeak,    Order::kVolatile,       Order::kRelaxed,       Order::kAcquire,
+                               Order::kRelease, Order::kAcquireRelease, Order::kAcquireRelease};
+  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kBlock, Scope::kDevice, Scope::kDevice, Scope::kSystem};
+  d.take("mmio");
+  const auto order = d.take_any({"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc"});
+  const auto scope = d.take_any({"cta", "cluster", "gpu", "gl", "sys"});
+  Site& site = d.site();
+  site.order = order ? kOrders[*order] : unstated;
+  site.scope = scope ? kScopes[*scope] : site.order == Order::kVolatile ? Scope::kSystem : Scope::kDevice;
+}
+
+std::span<const Opcode> memory_opcodes() { return kOpcodes; }
+
+}  // namespace warpwise::engine

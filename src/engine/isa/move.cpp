@@ -1,0 +1,129 @@
+// Copies between registers, packing, and casts of addresses.
+#include "engine/addresses.hpp"
+#include "engine/decode/decode_kernel.hpp"
+#include "engine/grid.hpp"
+#include "engine/isa/opcodes.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+template <class T>
+T same(T a) {
+  return a;
+}
+void copy_predicate(const Op& op, Warp& warp, LaneMask lanes) {
+  write_predicate(warp, op.at[0], lanes, warp.predicate(op.at[1]));
+}
+
+uint64_t joined(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
+template <unsigned Shift>
+uint32_t half_of(uint64_t a) {
+  return a >> Shift;
+}
+// The mode is the width of a part; for `take_part`, plus 256 times the part's number.
+template <size_t Count>
+uint64_t join_parts(const uint64_t* in, uint32_t width) {
+  uint64_t whole = 0;
+  for (size_t at = 0; at < Count; ++at) whole |= (in[at] & ((uint64_t{1} << width) - 1)) << width * at;
+  return whole;
+}
+uint64_t take_part(const uint64_t* in, uint32_t mode) { return in[0] >> (mode % 256) * (mode / 256); }
+
+void pack(Decoder& d, Type type, Type part) {
+  const std::vector<Reg> parts = d.inputs(1, part);
+  if (part.bits == 32) {
+    d.lanewise<joined>(d.output(0, type), parts, Flow::kMoveBits).error = ErrorRule::kCopy;
+  } else {
+    d.scalar(parts.size() == 2 ? join_parts<2> : join_parts<4>, d.output(0, type), parts, part.bits, Flow::kMoveBits);
+  }
+}
+
+void unpack(Decoder& d, Type type, Type part) {
+  const Reg whole = d.input(1, type);
+  const std::vector<Reg> parts = d.outputs(0, part);
+  if (part.bits == 32) {
+    d.lanewise<half_of<0>>(parts[0], {whole}, Flow::kMoveBits).error = ErrorRule::kCopy;
+    d.lanewise<half_of<32>>(parts[1], {whole}, Flow::kMoveBits).error = ErrorRule::kCopy;
+    return;
+  }
+  for (size_t at = 0; at < parts.size(); ++at)
+    d.scalar(take_part, parts[at], {whole}, part.bits + 256 * at, Flow::kMoveBits);
+}
+
+void mov(Decoder& d) {
+  const Type type = d.take_type();
+  const bool vectors = d.take_any({"v2", "v4"}).has_value();
+  const size_t from_parts = d.operand(1).kind == Kind::kVector ? d.operand(1).elements.size() : 1;
+  const size_t to_parts = d.operand(0).kind == Kind::kVector ? d.operand(0).elements.size() : 1;
+  const auto part_of = [&](size_t parts) {
+    if (parts != 1 && parts != 2 && parts != 4) d.refuse();
+    return vectors || parts == 1 ? type : Type{Type::Class::kBits, static_cast<uint16_t>(type.bits / parts)};
+  };
+  if (!vectors && type.bits != 128 && from_parts != to_parts) {
+    return from_parts > 1 ? pack(d, type, part_of(from_parts)) : unpack(d, type, part_of(to_parts));
+  }
+  const std::vector<Reg> from = d.inputs(1, part_of(from_parts)), to = d.outputs(0, part_of(to_parts));
+  if (from.size() != to.size()) d.refuse();
+  for (size_t at = 0; at < to.size(); ++at) d.copy(to[at], from[at]);
+}
+
+// Only shared addresses differ from generic ones.
+void cvta(Decoder& d) {
+  const bool from_generic = d.take("to");
+  const Space space = d.take_space();
+  const Type type = d.take_type();
+  const Reg to = d.output(0, type), from = d.input(1, type);
+  if (space != Space::kShared) {
+    d.copy(to, from);
+    return;
+  }
+  combine_bits(d, 0, to, from, d.constant(~0U, type.bits));
+  if (!from_generic) combine_bits(d, 1, to, to, d.constant(kSharedWindow, type.bits));
+}
+
+void test_space(const Op& op, Warp& warp, LaneMask lanes) {
+  const auto wanted = static_cast<Space>(op.node->mode);
+  for (unsigned lane : EachLane(lanes)) {
+    const uint64_t address = warp.cells<uint64_t>(op.at[1])[lane];
+    const Allocation* allocation = warp.block->grid->machine.memory().find(address);
+    const bool constant = allocation != nullptr && allocation->kind == MemoryKind::kConstant;
+    const Space space = constant ? Space::kConst : window_of(address);
+    // The parameter window lies within the global one.
+    warp.write_at(op.at[0], 1, lane, space == wanted || (space == Space::kParam && wanted == Space::kGlobal));
+  }
+}
+
+void isspacep(Decoder& d) {
+  const Space space = d.take_space();
+  d.emit(test_space, {d.output(0, kTypeOf<bool>)}, {d.input(1, kTypeOf<uint64_t>)}, Flow::kArithmetic).mode =
+      static_cast<uint32_t>(space);
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"mov", Cost::kFree, mov},
+    {"cvta", Cost::kFree, cvta},
+    {"isspacep", Cost::kInteger, isspacep},
+};
+
+}  // namespace
+
+Node copy_node(const KernelBuilder& builder, Reg to, Reg from, uint32_t site) {
+  const unsigned bits = builder.code.registers[to].bits;
+  const VectorPath path = builder.options.vector_path;
+  const Handler run = bits == 1   ? copy_predicate
+                      : bits > 32 ? vectorised<Lanewise<same<uint64_t>>::run>(path)
+                                  : vectorised<Lanewise<same<uint32_t>>::run>(path);
+  return {.run = run,
+          .outputs = {to},
+          .inputs = {from},
+          .site = site,
+          .flow = Flow::kMoveBits,
+          .error = ErrorRule::kCopy,
+          .role = Role::kCopy};
+}
+
+std::span<const Opcode> move_opcodes() { return kOpcodes; }
+
+}  // namespace warpwise::engine

@@ -1,0 +1,13 @@
+// The handlers that compute the rounding error of a node's results. Each runs just after its node.
+#pragma once
+
+#include "engine/code.hpp"
+#include "engine/machine.hpp"
+
+namespace warpwise::engine {
+
+// Operands of an arithmetic rule: the error to compute; the result, the inputs, their errors.
+// Of kLoad: the errors. Of kStore: the values, their errors. Of kAtomicAdd: the old value, the addend, its error.
+Handler rounding_error_handler(ErrorRule rule, unsigned result_bits, unsigned input_bits, VectorPath path);
+
+}  // namespace warpwise::engine
