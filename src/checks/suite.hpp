@@ -11,6 +11,7 @@
 namespace warpwise::checks {
 
 class Check;
+class Context;
 
 // The bytes that a copy takes from an allocation: `rows` runs of `row_bytes`, each `pitch` after the one before.
 struct Download {
@@ -39,6 +40,7 @@ class Suite {
   void on_free(const engine::Allocation& allocation);
 
  private:
+  std::unique_ptr<Context> context_;
   std::vector<std::unique_ptr<Check>> checks_;
 };
 

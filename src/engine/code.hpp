@@ -178,6 +178,7 @@ struct Pointer {
   bool unknown = false;     // Perhaps from anywhere.
   bool not_global = false;  // Perhaps from a shared or local variable.
   bool stored = false, updated = false;
+  bool unguarded = false;  // Accessed weakly, or with the scope of a block.
 };
 
 struct Code {

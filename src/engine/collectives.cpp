@@ -11,7 +11,7 @@ const uint32_t* masks_of(const Warp& warp, const Op& op) {
   return warp.cells<uint32_t>(warp.code->registers[op.node->inputs[0]].place);
 }
 
-void run(const Op& op, Warp& warp, LaneMask lanes) {
+void execute(const Op& op, Warp& warp, LaneMask lanes) {
   warp.store_lanes &= ~lanes;
   if (warp.unset.any()) return run_carefully(op, warp, lanes);
   op.run(op, warp, lanes);
@@ -43,7 +43,7 @@ bool Block::meets_at_once(Warp& warp, const Step& step, LaneMask lanes) {
     warp.exit_store_lanes = 0;
     return false;
   }
-  run(*step.end, warp, lanes);
+  execute(*step.end, warp, lanes);
   return true;
 }
 
@@ -99,7 +99,7 @@ void Block::meet(Warp& warp, LaneMask lanes) {
   }
   const Op& model = *parts[0].first;
   if (std::ranges::all_of(parts, [&](const auto& part) { return part.first == &model; }))
-    return run(model, warp, lanes);
+    return execute(model, warp, lanes);
 
   Node node = *model.node;
   size_t operand = 0;
@@ -112,7 +112,7 @@ void Block::meet(Warp& warp, LaneMask lanes) {
     }
   };
   for (const auto& [op, members] : parts) copy(node.inputs, op->node->inputs, members);
-  run(code.lay_out(node, *model.site), warp, lanes);
+  execute(code.lay_out(node, *model.site), warp, lanes);
   for (const auto& [op, members] : parts) copy(op->node->outputs, node.outputs, members);
 }
 

@@ -108,7 +108,8 @@ void Grid::resolve_pointers() {
     std::ranges::for_each(pointer.literals, add);
     const bool known = !pointer.unknown && found.size() == 1 && found[0]->kind != MemoryKind::kRegistered;
     pointees.push_back(known ? found[0] : nullptr);
-    for (Reach* reach : {pointer.stored ? &stored : nullptr, pointer.updated ? &updated : nullptr}) {
+    for (Reach* reach : {pointer.stored ? &stored : nullptr, pointer.updated ? &updated : nullptr,
+                         pointer.unguarded ? &unguarded : nullptr}) {
       if (reach == nullptr) continue;
       reach->everything |= pointer.unknown || (found.empty() && !pointer.not_global);
       reach->allocations.insert(reach->allocations.end(), found.begin(), found.end());

@@ -41,13 +41,13 @@ class Grid {
 
   // For each of Code::pointers, the one allocation that it must point into, if that is known.
   std::vector<Allocation*> pointees;
-  // The allocations that stores, and atomics, can reach.
+  // The allocations that each kind of Pointer can reach.
   struct Reach {
     bool everything = false;
     std::vector<const Allocation*> allocations;
     bool covers(const Allocation& allocation) const;
   };
-  Reach stored, updated;
+  Reach stored, updated, unguarded;
 
   std::atomic<DeviceError> error = DeviceError::kNone;
   Position unsupported;

@@ -53,6 +53,7 @@ struct Site {
   Order order = Order::kWeak;
   Scope scope = Scope::kBlock;
   bool counts = false;           // An atomic that adds or increments, as for a ticket.
+  bool compares = false;         // A compare-and-swap.
   bool steered_by_data = false;  // Its address, or whether it runs, follows from loaded data or from an atomic.
 
   // The lines of the user's own source that it comes from, innermost first; empty inside a library's function.

@@ -36,6 +36,8 @@ double Launch::cpu_seconds() const { return grid_->cpu_seconds; }
 bool Launch::may_store(const Allocation& allocation) const { return grid_->stored.covers(allocation); }
 bool Launch::may_update(const Allocation& allocation) const { return grid_->updated.covers(allocation); }
 
+bool Launch::is_atomic_only(const Allocation& allocation) const { return !grid_->unguarded.covers(allocation); }
+
 uint64_t Launch::argument(size_t parameter) const {
   const Parameter& where = kernel().parameters[parameter];
   uint64_t value = 0;

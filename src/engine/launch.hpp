@@ -93,6 +93,8 @@ class Launch {
   // Whether a plain store, or an atomic, of this launch could reach the allocation.
   bool may_store(const Allocation& allocation) const;
   bool may_update(const Allocation& allocation) const;
+  // Whether every access that could reach it is atomic or volatile, for the whole device.
+  bool is_atomic_only(const Allocation& allocation) const;
 
  private:
   std::unique_ptr<Grid> grid_;

@@ -132,7 +132,7 @@ void KernelBuilder::run_passes(FlowGraph& graph, uint32_t routine) {
   order_blocks(graph);
   propagate_constants(graph, code);
   find_controllers(graph);
-  trace_pointers(graph, code);
+  trace_pointers(graph, kernel);
   find_live_registers(graph, code);
   classify_loops(graph, kernel);
   if (options.tracks_definedness) unset_unassigned_registers(graph, code);

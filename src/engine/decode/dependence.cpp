@@ -75,7 +75,9 @@ class LoopSlice {
 // Sets of the parameters and literals that a 64-bit value is made from, a bit for each.
 class PointerTracer {
  public:
-  PointerTracer(FlowGraph& graph, Code& code) : graph_(graph), code_(code), sources_(code.registers.size()) {
+  PointerTracer(FlowGraph& graph, Kernel& kernel)
+      : graph_(graph), kernel_(kernel), code_(*kernel.code), sources_(code_.registers.size()) {
+    const Code& code = code_;
     sources_[code.frame] = kNotGlobal;
     for (const Preset& preset : code.presets) {
       if (code.registers[preset.reg].bits == 64) sources_[preset.reg] = source_of(preset);
@@ -88,12 +90,15 @@ class PointerTracer {
         for (const Node& node : block.nodes) changed |= propagate(node);
       }
     }
-    std::map<std::pair<uint64_t, Role>, uint32_t> known;
+    std::map<std::tuple<uint64_t, Role, bool>, uint32_t> known;
     for (FlowBlock& block : graph_.blocks) {
       for (Node& node : block.nodes) {
         if (!accesses_memory(node) || node.space == Space::kShared || node.space == Space::kLocal) continue;
-        const auto [entry, added] = known.try_emplace({sources_[node.inputs[0]], node.role}, code_.pointers.size());
-        if (added) code_.pointers.push_back(describe(entry->first.first, node.role));
+        const Site& site = kernel_.sites[node.site];
+        const bool unguarded = site.order == Order::kWeak || site.scope == Scope::kBlock;
+        const uint64_t sources = sources_[node.inputs[0]];
+        const auto [entry, added] = known.try_emplace({sources, node.role, unguarded}, code_.pointers.size());
+        if (added) code_.pointers.push_back(describe(sources, node.role, unguarded));
         node.pointer = entry->second;
       }
     }
@@ -128,11 +133,12 @@ class PointerTracer {
     return changed;
   }
 
-  Pointer describe(uint64_t sources, Role role) const {
+  Pointer describe(uint64_t sources, Role role, bool unguarded) const {
     Pointer pointer{.unknown = (sources & kUnknown) != 0,
                     .not_global = (sources & kNotGlobal) != 0,
                     .stored = role == Role::kStore,
-                    .updated = role == Role::kAtomic};
+                    .updated = role == Role::kAtomic,
+                    .unguarded = unguarded};
     for (size_t at = 0; at < presets_.size(); ++at) {
       if ((sources >> at & 1) == 0) continue;
       if (presets_[at]->kind == Preset::Kind::kLiteral) {
@@ -145,6 +151,7 @@ class PointerTracer {
   }
 
   FlowGraph& graph_;
+  const Kernel& kernel_;
   Code& code_;
   std::vector<uint64_t> sources_;
   std::vector<const Preset*> presets_;
@@ -229,7 +236,7 @@ void classify_loops(FlowGraph& graph, const Kernel& kernel) {
   }
 }
 
-void trace_pointers(FlowGraph& graph, Code& code) { PointerTracer(graph, code).run(); }
+void trace_pointers(FlowGraph& graph, Kernel& kernel) { PointerTracer(graph, kernel).run(); }
 
 void trace_data_dependence(std::span<const FlowGraph> graphs, Kernel& kernel) { DataTracer(graphs, kernel).run(); }
 

@@ -66,7 +66,7 @@ void unset_unassigned_registers(FlowGraph& graph, const Code& code);
 void classify_loops(FlowGraph& graph, const Kernel& kernel);
 // Gives each register a place, and returns one register for each place. Raises Kernel::live_registers.
 std::vector<Reg> allocate_registers(const FlowGraph& graph, Kernel& kernel, Reg first_shadow_register);
-void trace_pointers(FlowGraph& graph, Code& code);
+void trace_pointers(FlowGraph& graph, Kernel& kernel);
 void trace_data_dependence(std::span<const FlowGraph> graphs, Kernel& kernel);
 
 }  // namespace warpwise::engine

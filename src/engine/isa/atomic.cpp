@@ -147,6 +147,7 @@ Scalar take_meaning(Decoder& d, std::string_view word, Type type) {
   const auto operation = d.take_any({"add", "and", "or", "xor", "inc", "dec", "exch", "cas", "min", "max"});
   if (!operation) d.refuse();
   d.site().counts = *operation == 0 || *operation == 4 || *operation == 5;
+  d.site().compares = *operation == 7;
   if (type.kind == Type::Class::kFloat) {
     if (*operation != 0 || (word != "f32" && word != "f64")) d.refuse();
     return word == "f32" ? add_floats : add_doubles;

@@ -1,4 +1,6 @@
 // Branches, calls and the ways in which a thread ends. The scheduler carries these out.
+#include <algorithm>
+
 #include "engine/decode/decode_function.hpp"
 #include "engine/grid.hpp"
 #include "engine/isa/opcodes.hpp"

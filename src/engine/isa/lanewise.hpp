@@ -11,7 +11,7 @@
 namespace warpwise::engine {
 
 // The same code, compiled for each instruction set with everything that it calls inlined.
-template <auto Body, class Signature = decltype(Body)>
+template <auto Body, class Signature = decltype(+Body)>
 struct Paths;
 template <auto Body, class Result, class... Arguments>
 struct Paths<Body, Result (*)(Arguments...)> {
@@ -28,7 +28,7 @@ struct Paths<Body, Result (*)(Arguments...)> {
 };
 
 template <auto Body>
-decltype(Body) vectorised([[maybe_unused]] VectorPath path) {
+decltype(+Body) vectorised([[maybe_unused]] VectorPath path) {
 #ifdef __x86_64__
   if (path == VectorPath::kAvx512) return Paths<Body>::avx512;
   if (path == VectorPath::kAvx2) return Paths<Body>::avx2;
@@ -101,7 +101,7 @@ inline void write_lanes(Warp& warp, uint32_t place, LaneMask lanes, Compute valu
 
 // The handler for a function of one thread's values. The function also runs on the garbage in idle lanes, so it must
 // not trap. A predicate result is xor-ed with the node's displacement, which makes negation free.
-template <auto Meaning, class Signature = decltype(Meaning)>
+template <auto Meaning, class Signature = decltype(+Meaning)>
 struct Lanewise;
 template <auto Meaning, class Result, class... Arguments>
 struct Lanewise<Meaning, Result (*)(Arguments...)> {

@@ -1,6 +1,7 @@
 // Loads and stores. The vector handlers take the sound, wholly set accesses to one storage, and leave the rest to the
 // general ones.
 #include <algorithm>
+#include <ranges>
 
 #include "engine/access.hpp"
 #include "engine/decode/decode_function.hpp"
@@ -118,6 +119,20 @@ Type take_element(Decoder& d) {
 // A 128-bit value moves as its two halves.
 Type in_registers(Type element) { return element.bits == 128 ? kTypeOf<uint64_t> : element; }
 
+// nvcc may widen a load over bytes that the source does not read, and which may lie past the end or be another
+// thread's.
+void load_used_elements(Decoder& d, Address address, Type element, const std::vector<Reg>& outputs) {
+  const auto used = [&](size_t at) {
+    return (d.instruction.used_bytes >> at * element.bytes() & lanes_below(element.bytes())) != 0;
+  };
+  if (outputs.size() == 1 || std::ranges::all_of(std::views::iota(size_t{0}, outputs.size()), used)) {
+    return emit_load(d, address, element, outputs);
+  }
+  for (size_t at = 0; at < outputs.size(); ++at, address.displacement += element.bytes()) {
+    if (used(at)) emit_load(d, address, element, {outputs[at]});
+  }
+}
+
 void ld(Decoder& d) {
   const Space space = d.take_space();
   take_order(d, Order::kWeak);
@@ -126,7 +141,7 @@ void ld(Decoder& d) {
   const ptx::Operand& source = d.operand(1);
   const auto parameter = source.elements.empty() ? std::nullopt : d.function.kernel_parameter(source.elements[0]);
   if (space == Space::kParam) d.site().cost = Cost::kFree;
-  if (!parameter) return emit_load(d, d.address(1, space), element, outputs);
+  if (!parameter) return load_used_elements(d, d.address(1, space), element, outputs);
   const auto kind = element.kind == Type::Class::kSigned ? Preset::Kind::kSignedParameter : Preset::Kind::kParameter;
   for (size_t at = 0; at < outputs.size(); ++at) {
     const uint64_t offset = *parameter + source.offset + at * element.bytes();

@@ -1,0 +1,57 @@
+// What a check is, and the list of them.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "checks/suite.hpp"
+
+namespace warpwise::checks {
+
+// What the checks of one program share.
+class Context {
+ public:
+  Context(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink)
+      : kinds(kinds), machine(machine), sink_(sink) {}
+
+  void report(report::Finding finding) const {
+    if (kinds.has(finding.kind)) sink_.add(std::move(finding));
+  }
+
+  const report::KindSet kinds;
+  engine::Machine& machine;
+  // Where a mistake that is already reported may have left bytes unset: allocations by serial, and the shared and
+  // local memory of kernels by name. What follows from those bytes is no second mistake.
+  std::set<uint64_t> excused_allocations;
+  std::set<std::string> excused_kernels;
+  // Kernels whose barriers or masks are reported as wrong.
+  std::set<std::string> unsynchronised_kernels;
+
+ private:
+  report::Sink& sink_;
+};
+
+class Check {
+ public:
+  explicit Check(Context& context) : context_(context) {}
+  virtual ~Check() = default;
+
+  virtual std::unique_ptr<engine::Observer> observe(const engine::Kernel&) { return nullptr; }
+  // Bytes become a result of the program: by a copy, or because the host may now read them in place.
+  virtual void on_result(const Download&, bool /*copied*/) {}
+  virtual void on_free(const engine::Allocation&) {}
+
+ protected:
+  Context& context_;
+};
+
+std::unique_ptr<Check> check_accesses(Context& context);
+std::unique_ptr<Check> check_barriers(Context& context);
+std::unique_ptr<Check> check_races(Context& context);
+std::unique_ptr<Check> check_uninitialized(Context& context);
+std::unique_ptr<Check> check_unwritten_output(Context& context);
+std::unique_ptr<Check> check_precision(Context& context);
+
+}  // namespace warpwise::checks

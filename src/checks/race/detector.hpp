@@ -1,0 +1,117 @@
+// Holds each access of one block against the history of its locations.
+#pragma once
+
+#include <array>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "checks/race/history.hpp"
+#include "engine/fault.hpp"
+#include "engine/launch.hpp"
+
+namespace warpwise::checks {
+
+// Two unordered accesses, and how often that pair of instructions met in that object.
+struct Race {
+  struct Side {
+    Record record;
+    unsigned lane = 0;
+  };
+  std::array<Side, 2> sides;  // The later instruction of the kernel first.
+  engine::Target target;
+  uint64_t offset = 0, count = 0;
+  bool equal_values = false;  // Both are stores, and they never disagreed.
+
+  void merge(const Race& other);
+};
+using Races = std::map<std::tuple<uint32_t, uint32_t, uint64_t>, Race>;  // By sites and object.
+
+// What the detectors of one launch share.
+struct LaunchHistory {
+  LaunchHistory(GlobalHistory& global, std::atomic<int>& patience) : global(global), patience(patience) {}
+
+  GlobalHistory& global;
+  std::atomic<int>& patience;  // How many more times a detector may wait in vain for another thread's store to land.
+  Mailboxes mailboxes;
+  Races races;
+};
+
+class Detector : public engine::BlockObserver {
+ public:
+  Detector(const engine::Launch& launch, LaunchHistory& history);
+  ~Detector() override;
+
+  uint32_t begin_block(uint64_t block) override;
+  void before_access(const engine::Access& access) override;
+  void after_strong_access(const engine::Access& access) override { ordering_.after_strong_read(access); }
+  void on_fence(const engine::Site& site, uint32_t warp, engine::LaneMask lanes) override {
+    ordering_.fence(site, warp, lanes);
+  }
+  void on_warp_barrier(uint32_t warp, engine::LaneMask lanes) override { ordering_.warp_barrier(warp, lanes); }
+  void on_block_barrier() override;
+  void on_arrive(uint64_t barrier, uint32_t warp, engine::LaneMask lanes) override {
+    ordering_.arrive(barrier, warp, lanes);
+  }
+  void on_phase_end(uint64_t barrier) override { ordering_.end_phase(barrier); }
+  void on_pass(uint64_t barrier, uint32_t warp, engine::LaneMask) override { ordering_.pass(barrier, warp); }
+
+ private:
+  // Where an access goes, which is all that its history needs.
+  struct Touch {
+    uint32_t record;
+    engine::LaneMask lanes;
+    uint64_t base;
+    uint32_t span;
+    uint8_t shift;
+    engine::Access::Pattern pattern;
+    const uint32_t* offsets;
+  };
+  // Between two barriers a shared variable is mostly only read, or only updated by atomics. Such accesses cannot race,
+  // so they are merely listed, and go into the pages only if one of another kind follows.
+  struct SharedVariable {
+    enum class State : uint8_t { kUntouched, kOnlyRead, kOnlyUpdated, kMixed };
+    struct Listed {
+      Touch touch;
+      uint32_t first_offset;
+    };
+    State state = State::kUntouched;
+    std::vector<Listed> listed;
+    std::vector<uint32_t> offsets;
+    std::deque<Page> pages;
+  };
+  struct KnownBuffer {
+    uint64_t serial = 0;
+    GlobalHistory::Directory directory = nullptr;  // Null if no accesses of this launch can race in it.
+  };
+  struct KnownRecord {
+    uint32_t era = 0, number = 0;
+    const engine::Site* site = nullptr;
+  };
+  template <class Records>
+  class Judge;
+
+  void check_shared(const engine::Access& access);
+  void check_global(const engine::Access& access);
+  Record record_for(const engine::Access& access) const;
+  template <class Records, class Add>
+  uint32_t number_for(const engine::Access& access, std::vector<KnownRecord>& known, uint32_t era,
+                      const Records& records, Add add);
+  void note_race(const engine::Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset);
+  bool stores_equal_value(const engine::Access& access, const Race::Side& current, const Race::Side& earlier) const;
+  void forget_shared();
+
+  const engine::Launch& launch_;
+  LaunchHistory& history_;
+  const bool parallel_;
+  Ordering ordering_;
+  Races races_;
+  std::vector<SharedVariable> shared_;
+  std::vector<Record> shared_records_;
+  std::array<KnownBuffer, 16> buffers_;
+  // The latest record of each instruction, for shared and for global memory. An era ends when its numbers lapse.
+  std::vector<KnownRecord> known_shared_, known_global_;
+  uint32_t shared_era_ = 1, next_record_ = 0;
+};
+
+}  // namespace warpwise::checks

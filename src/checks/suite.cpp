@@ -1,0 +1,75 @@
+#include "checks/suite.hpp"
+
+#include <algorithm>
+
+#include "checks/check.hpp"
+
+namespace warpwise::checks {
+namespace {
+
+using enum report::Kind;
+
+struct Registration {
+  std::unique_ptr<Check> (*make)(Context&);
+  std::initializer_list<report::Kind> kinds;
+  bool needs_definedness = false, needs_precision = false;
+};
+
+// Causes come before what may be their consequences.
+constexpr Registration kChecks[] = {
+    {check_accesses, {kOutOfBounds, kMisaligned, kUseAfterFree, kHostPointer, kApiMisuse}},
+    {check_barriers, {kBarrierDivergence, kWarpMask, kHang}},
+    {check_races, {kRace}},
+    {check_uninitialized, {kUninitialized, kWarpMask}, true},
+    {check_unwritten_output, {kUnwrittenOutput}, true},
+    {check_precision, {kPrecisionLoss, kNan, kRoundedOutput}, false, true},
+};
+
+bool is_wanted(const Registration& check, const report::KindSet& kinds) {
+  return std::ranges::any_of(check.kinds, [&](report::Kind kind) { return kinds.has(kind); });
+}
+
+}  // namespace
+
+void Suite::configure(const report::KindSet& kinds, engine::MachineOptions& options) {
+  for (const Registration& check : kChecks) {
+    options.tracks_definedness |= check.needs_definedness && is_wanted(check, kinds);
+    options.tracks_precision |= check.needs_precision && is_wanted(check, kinds);
+  }
+}
+
+Suite::Suite(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink)
+    : context_(std::make_unique<Context>(kinds, machine, sink)) {
+  for (const Registration& check : kChecks) {
+    if (is_wanted(check, kinds)) checks_.push_back(check.make(*context_));
+  }
+}
+
+Suite::~Suite() = default;
+
+std::vector<std::unique_ptr<engine::Observer>> Suite::observe(const engine::Kernel& kernel) {
+  std::vector<std::unique_ptr<engine::Observer>> observers;
+  observers.reserve(checks_.size());
+  for (const auto& check : checks_) {
+    if (auto observer = check->observe(kernel)) observers.push_back(std::move(observer));
+  }
+  return observers;
+}
+
+void Suite::on_download(const Download& download) {
+  for (const auto& check : checks_) check->on_result(download, true);
+}
+
+void Suite::on_hand_over(engine::Allocation& allocation, const report::HostSite& site) {
+  for (const auto& check : checks_)
+    check->on_result({&allocation, 0, allocation.size, 1, allocation.size, site}, false);
+  allocation.storage.forget_shadows();
+}
+
+void Suite::excuse(const engine::Allocation& allocation) { context_->excused_allocations.insert(allocation.serial); }
+
+void Suite::on_free(const engine::Allocation& allocation) {
+  for (const auto& check : checks_) check->on_free(allocation);
+}
+
+}  // namespace warpwise::checks

@@ -1,0 +1,118 @@
+// Branches, addresses, printed values and results that depend on bytes which nothing set.
+#include <map>
+
+#include "checks/check.hpp"
+#include "checks/fault_log.hpp"
+
+namespace warpwise::checks {
+namespace {
+
+using engine::FaultKind;
+using engine::Origin;
+using Source = Origin::Source;
+
+std::string describe_source(const Origin& origin) {
+  if (origin.source == Source::kRegister) return "a variable that was never assigned";
+  if (origin.source == Source::kInactiveLane) return "a value shuffled from a lane that took no part";
+  return "unset bytes of " + origin.memory;
+}
+
+const char* advice(const Origin& origin) {
+  switch (origin.source) {
+    case Source::kGlobalMemory:
+      return "fresh device memory is not zero: fill it with cudaMemset, a copy or a kernel first";
+    case Source::kInactiveLane:
+      return "let the lanes without data take part with a neutral value, or shuffle only from lanes in the mask";
+    case Source::kRegister:
+      return "give the variable a value on every path";
+    default:
+      return "shared and local memory start with garbage: write every element that is read, also in a partial block";
+  }
+}
+
+class UninitializedCheck : public Check {
+ public:
+  using Check::Check;
+
+  std::unique_ptr<engine::Observer> observe(const engine::Kernel&) override {
+    return std::make_unique<FaultLog>(FaultKind::kUnsetBranch, FaultKind::kUnsetPrinted,
+                                      [this](const engine::Launch& launch, auto faults) {
+                                        for (const RepeatedFault& fault : faults) report_use(launch, fault);
+                                      });
+  }
+
+  void on_result(const Download& download, bool copied) override {
+    const engine::Storage& storage = download.allocation->storage;
+    if (!storage.has_origins()) return;
+    std::map<engine::OriginId, uint64_t> words;
+    for (uint64_t row = 0; row < download.rows; ++row) {
+      const uint64_t begin = download.offset + row * download.pitch, end = begin + download.row_bytes;
+      for (uint64_t at = storage.find_unset(begin, end); at < end; at = storage.find_unset(at / 4 * 4 + 4, end)) {
+        if (storage.origin(at) != 0) ++words[storage.origin(at)];
+      }
+    }
+    // Origins are numbered as they arise, which with several threads is in any order.
+    std::multimap<uint32_t, std::pair<const Origin*, uint64_t>> by_line;
+    for (const auto& [id, count] : words) {
+      const Origin& origin = context_.machine.origins()[id];
+      by_line.emplace(origin.computed_at ? origin.computed_at->line : 0, std::pair(&origin, count));
+    }
+    for (const auto& [line, entry] : by_line) {
+      const auto& [origin, count] = entry;
+      if (!origin->computed && origin->source != Source::kInactiveLane) continue;
+      report::Finding finding{.message = "a result is computed from ", .kernel = origin->kernel, .count = count};
+      add_location(finding, origin->computed_at);
+      note_site(finding, copied ? "the result is copied to the host at" : "the host gets the result at", download.site);
+      report(std::move(finding), *origin);
+    }
+  }
+
+ private:
+  void report_use(const engine::Launch& launch, const RepeatedFault& fault) {
+    const Origin& origin = context_.machine.origins()[fault.first.origin];
+    // CUB and Thrust work on whole tiles, and throw away what they made from the part that holds nothing.
+    const bool librarys_own = origin.source == Source::kRegister
+                                  ? fault.first.site->in_library()
+                                  : origin.source != Source::kGlobalMemory && origin.loaded_by_library &&
+                                        (origin.source != Source::kInactiveLane || fault.first.site->in_library());
+    if (fault.first.kind == FaultKind::kUnsetBranch && librarys_own) return;
+    const char* use = fault.first.kind == FaultKind::kUnsetBranch    ? "a branch depends on "
+                      : fault.first.kind == FaultKind::kUnsetAddress ? "an address depends on "
+                                                                     : "printf prints something that depends on ";
+    report(finding_for(launch, fault, report::Kind::kUninitialized, use), origin);
+  }
+
+  bool is_excused(const Origin& origin) const {
+    if (origin.source == Source::kGlobalMemory) return context_.excused_allocations.contains(origin.serial);
+    if (origin.source == Source::kRegister) return false;
+    return context_.unsynchronised_kernels.contains(origin.kernel) ||
+           (origin.source == Source::kBlockMemory && context_.excused_kernels.contains(origin.kernel));
+  }
+
+  // The mistake is the missing value, so only the first line that suffers from it is reported.
+  void report(report::Finding finding, const Origin& origin) {
+    if (is_excused(origin)) return;
+    const bool shuffled = origin.source == Source::kInactiveLane;
+    finding.kind = shuffled ? report::Kind::kWarpMask : report::Kind::kUninitialized;
+    finding.message += describe_source(origin);
+    finding.help = advice(origin);
+    if (shuffled && origin.loaded_at) {
+      finding.locations = {*origin.loaded_at};
+    } else if (origin.source != Source::kRegister && origin.loaded_at) {
+      finding.notes.insert(finding.notes.begin(), {"the bytes were read at", origin.loaded_at});
+    }
+    note_site(finding, "allocated at", origin.allocated_at);
+    const uint32_t line = finding.locations.empty() ? 0 : finding.locations[0].line;
+    const std::string source =
+        origin.serial != 0 ? std::to_string(origin.serial) : origin.kernel + describe_source(origin);
+    if (first_lines_.try_emplace(source, line).first->second == line) context_.report(std::move(finding));
+  }
+
+  std::map<std::string, uint32_t> first_lines_;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> check_uninitialized(Context& context) { return std::make_unique<UninitializedCheck>(context); }
+
+}  // namespace warpwise::checks
