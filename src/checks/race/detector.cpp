@@ -276,7 +276,7 @@ void Detector::check_shared(const Access& access) {
   if (shared_records_.size() == kMostSharedRecords) forget_shared();
   const uint32_t number = number_for(access, known_shared_, shared_era_, shared_records_, [&](const Record& record) {
     shared_records_.push_back(record);
-    return shared_records_.size() - 1;
+    return static_cast<uint32_t>(shared_records_.size() - 1);
   });
   const Touch touch{
       number,         access.lanes,  access.base, access.span, static_cast<uint8_t>(std::countr_zero(access.width)),
