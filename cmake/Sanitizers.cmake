@@ -1,7 +1,7 @@
 # WARPWISE_SANITIZE and WARPWISE_FUZZ instrument all C and C++ code.
 
 if(WARPWISE_SANITIZE OR WARPWISE_FUZZ)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  set(sanitizers -fsanitize=address$<COMMA>undefined -fno-sanitize-recover=all)
   if(WARPWISE_FUZZ)
     list(APPEND sanitizers -fsanitize=fuzzer-no-link)
   endif()
