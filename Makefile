@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) $(CMAKE_FLAGS)
 WARPWISE = $(BUILD)/bin/warpwise
 
-.PHONY: build demo test lint sanitize fuzz deb clean
+.PHONY: build demo test lint sanitize fuzz deb bench clean
 .NOTPARALLEL:
 
 build:
@@ -43,6 +43,10 @@ deb:
 	@scripts/install-missing build deb
 	$(MAKE) build
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD) -G DEB
+
+bench: build
+	@scripts/install-missing bench
+	bench/engine/speed.py --warpwise $(WARPWISE)
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
