@@ -113,13 +113,13 @@ bool Process::reap(int flags) {
 }
 
 std::optional<int> Process::wait_for(std::chrono::milliseconds patience) {
-  if (status_) return status_;
+  if (status_) patience = {};
   const sigset_t signals = watched_signals();
   const timespec timeout{patience.count() / 1000, patience.count() % 1000 * 1'000'000};
   siginfo_t origin{};
   if (const int signal = sigtimedwait(&signals, &origin, &timeout); signal > 0 && signal != SIGCHLD) {
     interruption_ = signal;
-    if (origin.si_code != SI_KERNEL) kill(id_, signal);  // The terminal has already told the whole group.
+    if (origin.si_code != SI_KERNEL && !status_) kill(id_, signal);  // The terminal has already told the whole group.
   }
   reap(WNOHANG);
   return status_;

@@ -46,7 +46,7 @@ int time_launches(const TimeOptions& options) {
   // A kernel that crashes has no time, and must not pass for one that became faster.
   const bool worse = report.lost_launches > 0 ||
                      std::ranges::count(report.changes, report::Trend::kSlower, &report::Change::trend) > 0;
-  return options.allowed_slowdown && worse ? kFoundError : exit_status(report);
+  return options.allowed_slowdown && worse && report.failures.empty() ? kFoundError : exit_status(report);
 }
 
 }  // namespace

@@ -48,7 +48,11 @@ class SilentProgram final : public gpu::Restartable {
     return !ended;
   }
 
-  void stop() override { process_.reset(); }
+  void stop() override {
+    if (process_) process_->kill_all();
+    running();  // A GPU's process is slow to die, and a Ctrl-C in that time must not lose the report.
+    process_.reset();
+  }
 
  private:
   int nowhere_ = open("/dev/null", O_WRONLY | O_CLOEXEC);

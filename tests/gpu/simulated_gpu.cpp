@@ -6,6 +6,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 #include "gpu/replay/server.hpp"
 
@@ -63,7 +64,7 @@ class ForkedProgram final : public Restartable {
     child_ = fork();
     if (child_ != 0) return;
     for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-    _exit(ends_as_it_would_alone() ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(run_program(heap_, kernels_) ? EXIT_SUCCESS : EXIT_FAILURE);
   }
 
   bool running() override {
@@ -83,18 +84,6 @@ class ForkedProgram final : public Restartable {
   Tuned outcome;
 
  private:
-  bool ends_as_it_would_alone() {
-    const ReplayServer server = *ReplayServer::from_environment();
-    for (uint64_t key = 0; key < kernels_.size(); ++key) {
-      const std::vector<char> before = heap_.bytes();
-      if (server.stops_at(key))
-        server.serve(key, [&] { return std::make_unique<SimulatedLaunch>(heap_, kernels_[key]); });
-      if (heap_.bytes() != before) return false;
-      run_grid(kernels_[key], kernels_[key].shape);
-    }
-    return true;
-  }
-
   Heap& heap_;
   const std::vector<Kernel>& kernels_;
   pid_t child_ = 0;
@@ -127,6 +116,19 @@ std::function<void(const Shape&, device::Dim3)> for_each_thread(const std::funct
       for (uint64_t x = 0; x < shape.block.x; ++x) body(block.x * shape.block.x + x, block.y * shape.block.y + y);
     }
   };
+}
+
+bool run_program(Heap& heap, const std::vector<Kernel>& kernels) {
+  const std::optional<ReplayServer> server = ReplayServer::from_environment();
+  for (uint64_t key = 0; key < kernels.size(); ++key) {
+    const std::vector<char> before = heap.bytes();
+    if (server && server->stops_at(key)) {
+      server->serve(key, [&] { return std::make_unique<SimulatedLaunch>(heap, kernels[key]); });
+    }
+    if (heap.bytes() != before) return false;
+    run_grid(kernels[key], kernels[key].shape);
+  }
+  return true;
 }
 
 Tuned tune(Heap& heap, const std::vector<Kernel>& kernels, double tolerance) {

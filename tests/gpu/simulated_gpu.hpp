@@ -53,6 +53,10 @@ struct Kernel {
 std::function<void(const Shape&, device::Dim3)> for_each_thread(
     const std::function<void(uint64_t x, uint64_t y)>& body);
 
+// Launches the kernels in turn, and stops where the environment says; a kernel's key is its index. Returns false if a
+// stop left memory changed.
+bool run_program(Heap& heap, const std::vector<Kernel>& kernels);
+
 struct Tuned {
   std::vector<report::Tuning> tunings;
   int starts = 0;
