@@ -12,6 +12,7 @@ constexpr uint32_t kCellBytes = 128;
 constexpr const char* kModuleStart = R"(.version 8.8
 .target sm_90
 .address_size 64
+.file 1 "form"
 .const .align 8 .u32 table[4] = {0x01020304, 0x8899AABB, 0xF0E0D0C0, 0x40091EB8};
 .func (.param .b32 product) triple(.param .b32 factor) {
   .reg .b32 %r;
@@ -102,7 +103,7 @@ std::string make_kernel(const Form& form, const std::string& name) {
     code += load_input(form.inputs[i], i, (form.outputs.size() + i) * column_bytes);
   }
   for (size_t i = 0; i < form.outputs.size(); ++i) code += clear_output(form.outputs[i], i);
-  code += fmt::format("  {}\n", form.code);
+  code += fmt::format("  .loc 1 {} 1\n  {}\n  .loc 1 {} 1\n", kFormLine, form.code, kFormLine + 1);
   for (size_t i = 0; i < form.outputs.size(); ++i) code += store_output(form.outputs[i], i, i * column_bytes);
   return code + "  ret;\n}\n";
 }

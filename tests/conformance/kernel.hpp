@@ -17,6 +17,9 @@
 
 namespace warpwise::conformance {
 
+// The source line that the form's own instructions have.
+inline constexpr uint32_t kFormLine = 1;
+
 // Each form becomes the kernel kernel_name(index), whose one parameter is the address of its buffer.
 std::string make_module(std::span<const Form> forms);
 std::string kernel_name(size_t index);

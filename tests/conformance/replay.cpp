@@ -132,4 +132,14 @@ std::vector<std::string> replay(const std::vector<Form>& forms, const std::map<u
   return disagreements;
 }
 
+std::vector<std::string> refusals(const std::vector<Form>& forms) {
+  Engine engine({}, ptx::parse(make_module(forms)));
+  std::vector<std::string> messages;
+  for (size_t i = 0; i < forms.size(); ++i) {
+    std::vector<uint64_t> buffer = make_buffer(forms[i]);
+    messages.push_back(engine.run(i, forms[i], buffer).value_or(""));
+  }
+  return messages;
+}
+
 }  // namespace warpwise::conformance

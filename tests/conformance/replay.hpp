@@ -14,4 +14,7 @@ namespace warpwise::conformance {
 // with or without shadows.
 std::vector<std::string> replay(const std::vector<Form>& forms, const std::map<uint32_t, Answer>& recording);
 
+// What the engine says to each form that it refuses, and an empty string for each that it runs.
+std::vector<std::string> refusals(const std::vector<Form>& forms);
+
 }  // namespace warpwise::conformance
