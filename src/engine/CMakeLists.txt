@@ -4,7 +4,9 @@ set(vector_sources
   isa/compare.cpp
   isa/convert.cpp
   isa/floating.cpp
+  isa/halves.cpp
   isa/integer.cpp
+  isa/matrix_product.cpp
   isa/memory.cpp
   isa/move.cpp
   isa/rounding_errors.cpp
@@ -21,8 +23,12 @@ set(decoding_sources
   fault.cpp
   isa/arithmetic.cpp
   isa/builtins.cpp
+  isa/carry.cpp
   isa/control.cpp
+  isa/fragment.cpp
+  isa/matrix.cpp
   isa/opcodes.cpp
+  isa/video.cpp
   kernel.cpp
   program.cpp)
 
@@ -36,6 +42,8 @@ warpwise_library(engine HOT
     grid.cpp
     isa/async.cpp
     isa/atomic.cpp
+    isa/bit_fields.cpp
+    isa/float_format.cpp
     isa/sync.cpp
     launch.cpp
     machine.cpp

@@ -1,6 +1,7 @@
 // The engine's own form of a kernel. An instruction decodes to a few nodes, and each node is laid out as one Op.
 #pragma once
 
+#include <any>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -106,6 +107,7 @@ struct Node {
   Scalar scalar = nullptr;
   std::vector<Reg> outputs, inputs;
   uint32_t mode = 0;
+  std::any detail;  // For a handler that needs more than a mode.
   uint32_t site = 0;
   Flow flow = Flow::kArithmetic;
   uint32_t controls = 0;  // A bit for each input that steers the others, such as a shift's amount.

@@ -31,7 +31,8 @@ std::map<std::string, Usage> survey(std::span<const Form> forms) {
       if (instruction.source < 0 || module.lines[instruction.source].line != kFormLine) continue;
       Usage& usage = usages[instruction.opcode];
       usage.spellings.insert(instruction.spelling());
-      for (const std::string& word : instruction.modifiers) (names_type(word) ? usage.types : usage.modifiers).insert(word);
+      for (const std::string& word : instruction.modifiers)
+        (names_type(word) ? usage.types : usage.modifiers).insert(word);
     }
   }
   return usages;
@@ -49,7 +50,8 @@ std::vector<std::string> opcodes_without_forms(std::span<const Form> forms) {
   const std::map<std::string, Usage> usages = survey(forms);
   std::vector<std::string> names;
   for (const engine::Opcode& opcode : engine::all_opcodes()) {
-    if (opcode.cost != engine::Cost::kTexture && !usages.contains(std::string(opcode.name))) names.emplace_back(opcode.name);
+    if (opcode.cost != engine::Cost::kTexture && !usages.contains(std::string(opcode.name)))
+      names.emplace_back(opcode.name);
   }
   return names;
 }

@@ -6,31 +6,42 @@
 namespace warpwise::engine {
 namespace {
 
-using Form = void (*)(Decoder&, Type);
+using IntegerForm = void (*)(Decoder&, Type);
+using FloatForm = void (*)(Decoder&, FloatType);
 
-void none(Decoder& d, Type) { d.refuse(); }
+template <class AnyType>
+void none(Decoder& d, AnyType) {
+  d.refuse();
+}
 
-template <Form Integer, Form Floating>
+// `Pair` is for two 16-bit integers in a register, and gets the type of one.
+template <IntegerForm Integer, FloatForm Floating, IntegerForm Pair = none>
 void by_family(Decoder& d) {
   const std::string_view word = d.type_word();
   const Type type = d.take_type();
-  if (word == "f32" || word == "f64") return Floating(d, type);
-  if (type.kind == Type::Class::kFloat || word.ends_with("x2")) d.refuse();
+  if (const auto floating = float_type(word)) return Floating(d, *floating);
+  if (word.ends_with("x2")) return Pair(d, {type.kind, 16});
   Integer(d, type);
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"add", Cost::kInteger, by_family<integer::add, floating::add>},
+    {"add", Cost::kInteger, by_family<integer::add, floating::add, integer::add_pairs>},
     {"sub", Cost::kInteger, by_family<integer::sub, floating::sub>},
     {"mul", Cost::kInteger, by_family<integer::mul, floating::mul>},
     {"mad", Cost::kInteger, by_family<integer::mad, floating::fma>},
+    {"addc", Cost::kInteger, by_family<integer::add, none>},
+    {"subc", Cost::kInteger, by_family<integer::sub, none>},
+    {"madc", Cost::kInteger, by_family<integer::mad, none>},
+    {"mul24", Cost::kInteger, by_family<integer::mul24, none>},
+    {"mad24", Cost::kInteger, by_family<integer::mad24, none>},
+    {"sad", Cost::kInteger, by_family<integer::sad, none>},
     {"fma", Cost::kFloat, by_family<none, floating::fma>},
     {"div", Cost::kIntegerDivide, by_family<integer::div, floating::div>},
     {"rem", Cost::kIntegerDivide, by_family<integer::rem, none>},
     {"abs", Cost::kInteger, by_family<integer::abs, floating::abs>},
     {"neg", Cost::kInteger, by_family<integer::neg, floating::neg>},
-    {"min", Cost::kInteger, by_family<integer::min, floating::min>},
-    {"max", Cost::kInteger, by_family<integer::max, floating::max>},
+    {"min", Cost::kInteger, by_family<integer::min, floating::min, integer::min_pairs>},
+    {"max", Cost::kInteger, by_family<integer::max, floating::max, integer::max_pairs>},
     {"copysign", Cost::kFloat, by_family<none, floating::copysign>},
     {"rcp", Cost::kFloatDivide, by_family<none, floating::rcp>},
     {"sqrt", Cost::kFloatDivide, by_family<none, floating::sqrt>},

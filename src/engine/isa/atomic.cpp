@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "engine/access.hpp"
+#include "engine/isa/float_format.hpp"
 #include "engine/isa/opcodes.hpp"
 #include "engine/unset.hpp"
 
@@ -39,6 +40,30 @@ uint64_t add_floats(const uint64_t* in, uint32_t space) {
 }
 uint64_t add_doubles(const uint64_t* in, uint32_t) {
   return std::bit_cast<uint64_t>(std::bit_cast<double>(in[0]) + std::bit_cast<double>(in[1]));
+}
+
+double half_sum(double a, double b) { return a + b; }
+// A NaN loses to a number, and -0 is less than +0.
+double half_least(double a, double b) { return a == b && std::signbit(a) ? a : a == b ? b : std::fmin(a, b); }
+double half_greatest(double a, double b) { return -half_least(-a, -b); }
+
+// For a half or a pair of them: a lone one leaves an upper element that is not stored.
+template <FloatFormat Format, double (*Operation)(double, double)>
+uint64_t update_halves(const uint64_t* in, uint32_t) {
+  const auto element = [&](unsigned shift) {
+    return round_double(Format, Operation(to_double(Format, in[0] >> shift), to_double(Format, in[1] >> shift)))
+           << shift;
+  };
+  return element(0) | element(16);
+}
+
+template <FloatFormat Format>
+Scalar take_half_meaning(Decoder& d) {
+  constexpr Scalar kMeanings[] = {update_halves<Format, half_sum>, update_halves<Format, half_least>,
+                                  update_halves<Format, half_greatest>};
+  const auto operation = d.take_any({"add", "min", "max"});
+  if (!operation || !d.take("noftz")) d.refuse();
+  return kMeanings[*operation];
 }
 
 // One lane's update where the memory or an operand is unset. The lock keeps the value and its shadow together.
@@ -144,6 +169,8 @@ void run_wide_atomic(const Op& op, Warp& warp, LaneMask lanes) {
 }
 
 Scalar take_meaning(Decoder& d, std::string_view word, Type type) {
+  if (word.starts_with("f16")) return take_half_meaning<FloatFormat::kF16>(d);
+  if (word.starts_with("bf16")) return take_half_meaning<FloatFormat::kBf16>(d);
   const auto operation = d.take_any({"add", "and", "or", "xor", "inc", "dec", "exch", "cas", "min", "max"});
   if (!operation) d.refuse();
   d.site().counts = *operation == 0 || *operation == 4 || *operation == 5;

@@ -1,6 +1,5 @@
-// Logic, shifts and bit fields.
+// Logic and shifts.
 #include <algorithm>
-#include <bit>
 #include <functional>
 
 #include "engine/isa/opcodes.hpp"
@@ -77,74 +76,35 @@ void shf(Decoder& d) {
   d.emit(run, {d.output(0, type)}, inputs, Flow::kMoveBits).controls = 4 | 8;
 }
 
-uint64_t low_ones(uint64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
-
-// For the scalar forms below, the mode is the width in bits, plus one if the type is signed.
-uint64_t extract_field(const uint64_t* in, uint32_t mode) {
-  const uint64_t width = mode & ~1U, start = in[1] & 0xFF, length = in[2] & 0xFF;
-  const uint64_t kept = start < width ? std::min(length, width - start) : 0;
-  const uint64_t field = kept != 0 ? in[0] >> start & low_ones(kept) : 0;
-  const bool negative = (mode & 1) != 0 && length != 0 && (in[0] >> std::min(start + length - 1, width - 1) & 1) != 0;
-  return negative ? field | ~low_ones(kept) : field;
-}
-
-uint64_t insert_field(const uint64_t* in, uint32_t width) {
-  const uint64_t start = in[2] & 0xFF;
-  if (start >= width) return in[1];
-  const uint64_t field = low_ones(in[3] & 0xFF) << start;
-  return (in[1] & ~field) | (in[0] << start & field);
-}
-
-uint64_t reverse_bits(const uint64_t* in, uint32_t width) {
-  uint64_t bits = __builtin_bswap64(in[0]);
-  bits = (bits & 0x0F0F0F0F0F0F0F0F) << 4 | (bits >> 4 & 0x0F0F0F0F0F0F0F0F);
-  bits = (bits & 0x3333333333333333) << 2 | (bits >> 2 & 0x3333333333333333);
-  bits = (bits & 0x5555555555555555) << 1 | (bits >> 1 & 0x5555555555555555);
-  return bits >> (64 - width);
-}
-
-uint64_t count_ones(const uint64_t* in, uint32_t) { return std::popcount(in[0]); }
-uint64_t count_leading_zeros(const uint64_t* in, uint32_t width) { return std::countl_zero(in[0]) - (64 - width); }
-
-uint64_t permute_bytes(const uint64_t* in, uint32_t) {
-  const uint64_t bytes = in[1] << 32 | in[0];
-  uint64_t result = 0;
-  for (unsigned at = 0; at < 4; ++at) {
-    const uint64_t selector = in[2] >> 4 * at, byte = bytes >> 8 * (selector & 7) & 0xFF;
-    result |= ((selector & 8) != 0 ? (byte >> 7) * 0xFF : byte) << 8 * at;
+uint32_t looked_up(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
+  uint32_t result = 0;
+  for (unsigned row = 0; row < 8; ++row) {
+    const uint32_t matches = ((row & 4) != 0 ? a : ~a) & ((row & 2) != 0 ? b : ~b) & ((row & 1) != 0 ? c : ~c);
+    result |= matches & (0 - (table >> row & 1));
   }
   return result;
 }
 
-void bfe(Decoder& d) {
-  const Type type = d.take_type(), word = kTypeOf<uint32_t>;
-  d.scalar(extract_field, d.output(0, type), {d.input(1, type), d.input(2, word), d.input(3, word)},
-           type.bits + (type.kind == Type::Class::kSigned ? 1 : 0), Flow::kMoveBits)
-      .controls = 2 | 4;
-}
+uint64_t is_zero(const uint64_t* in, uint32_t) { return in[0] == 0 ? 1 : 0; }
 
-void bfi(Decoder& d) {
-  const Type type = d.take_type(), word = kTypeOf<uint32_t>;
-  d.scalar(insert_field, d.output(0, type), {d.input(1, type), d.input(2, type), d.input(3, word), d.input(4, word)},
-           type.bits, Flow::kMoveBits)
-      .controls = 4 | 8;
-}
-
-void brev(Decoder& d) {
+void cnot(Decoder& d) {
   const Type type = d.take_type();
-  d.scalar(reverse_bits, d.output(0, type), {d.input(1, type)}, type.bits, Flow::kMoveBits);
+  d.scalar(is_zero, d.output(0, type), {d.input(1, type)});
 }
 
-template <Scalar Count>
-void count(Decoder& d) {
+// With .and or .or it also combines a predicate with whether the result is not zero.
+void lop3(Decoder& d) {
   const Type type = d.take_type();
-  d.scalar(Count, d.output(0, kTypeOf<uint32_t>), {d.input(1, type)}, type.bits);
-}
-
-void prmt(Decoder& d) {
-  const Type type = d.take_type();
-  d.scalar(permute_bytes, d.output(0, type), {d.input(1, type), d.input(2, type), d.input(3, type)}, 0, Flow::kMoveBits)
-      .controls = 4;
+  const auto operation = d.take_any({"and", "or"});
+  const std::vector<ptx::Operand>& pair = d.operand(0).elements;
+  if (pair.size() != (operation ? 2U : 0U)) d.refuse();
+  const Reg result = d.output(operation ? pair[0] : d.operand(0), type);
+  d.lanewise<looked_up>(result, {d.input(1, type), d.input(2, type), d.input(3, type), d.input(4, type)}, Flow::kXor);
+  if (!operation) return;
+  const Reg truth = d.temporary(1);
+  d.scalar(is_zero, truth, {result});
+  invert_bits(d, truth, truth);
+  combine_bits(d, *operation, d.output(pair[1], kTypeOf<bool>), truth, d.input(5, kTypeOf<bool>));
 }
 
 constexpr Opcode kOpcodes[] = {
@@ -155,12 +115,8 @@ constexpr Opcode kOpcodes[] = {
     {"shl", Cost::kInteger, shl},
     {"shr", Cost::kInteger, shr},
     {"shf", Cost::kInteger, shf},
-    {"bfe", Cost::kInteger, bfe},
-    {"bfi", Cost::kInteger, bfi},
-    {"brev", Cost::kSpecialFunction, brev},
-    {"popc", Cost::kSpecialFunction, count<count_ones>},
-    {"clz", Cost::kSpecialFunction, count<count_leading_zeros>},
-    {"prmt", Cost::kInteger, prmt},
+    {"cnot", Cost::kInteger, cnot},
+    {"lop3", Cost::kInteger, lop3},
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Comparison and selection.
 #include <cmath>
 
+#include "engine/isa/floating.hpp"
+#include "engine/isa/halves.hpp"
 #include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {
@@ -78,33 +80,48 @@ Handler test_handler(Decoder& d, Comparison::Test test) {
   d.refuse();
 }
 
-// Compares operands 1 and 2 into `to`.
-void compare(Decoder& d, Reg to) {
-  const std::string_view word = d.type_word();
-  const Type type = d.take_type();
-  const bool is_float = word == "f32" || word == "f64";
-  if (!is_float && type.kind == Type::Class::kFloat) d.refuse();
-  const Comparison comparison = take_comparison(d, is_float);
-  Reg a = d.input(1, type), b = d.input(2, type);
-  if (d.take("ftz")) std::tie(a, b) = std::pair(flush_subnormals(d, a), flush_subnormals(d, b));
-  if (comparison.swapped) std::swap(a, b);
-  if (is_float) d.site().cost = type.bits == 64 ? Cost::kDouble : Cost::kFloat;
+// Compares operands 1 and 2, into one predicate or, if the type is a pair, into one for each element.
+void compare(Decoder& d, std::span<const Reg> results) {
+  const std::optional<FloatType> floats = float_type(d.type_word());
+  Type type = d.take_type();
+  const Comparison comparison = take_comparison(d, floats.has_value());
+  std::vector<Reg> sides[] = {{d.input(1, type)}, {d.input(2, type)}};
+  if (comparison.swapped) std::swap(sides[0], sides[1]);
+  if (floats) {
+    const bool flushes = d.take("ftz");
+    for (std::vector<Reg>& side : sides) {
+      if (floats->elements == 2) side = split_halves(d, side[0]);
+      for (Reg& value : side)
+        value = widen(d, floats->format, flushes ? flush_subnormals(d, floats->format, value) : value);
+    }
+    if (floats->is_half()) type = kTypeOf<float>;
+    d.site().cost = type.bits == 64 ? Cost::kDouble : Cost::kFloat;
+  }
+  if (sides[0].size() != results.size()) d.refuse();
   d.dispatch<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, float, double>(type, [&]<class T>() {
-    d.emit(test_handler<T>(d, comparison.test), {to}, {a, b}, Flow::kArithmetic).displacement =
-        comparison.negated ? -1 : 0;
+    for (size_t at = 0; at < results.size(); ++at) {
+      d.emit(test_handler<T>(d, comparison.test), {results[at]}, {sides[0][at], sides[1][at]}, Flow::kArithmetic)
+          .displacement = comparison.negated ? -1 : 0;
+    }
   });
 }
 
+bool compares_pairs(Decoder& d) { return d.type_word().ends_with("x2"); }
+
+// A second output is the result for a pair's upper element, or else the opposite of the first.
 void setp(Decoder& d) {
   const std::vector<Reg> outputs = d.outputs(0, kTypeOf<bool>);
   const auto operation = d.take_any({"and", "or", "xor"});
-  if (!operation && outputs.size() == 1) return compare(d, outputs[0]);
+  if (!operation && outputs.size() == 1) return compare(d, outputs);
+  if (outputs.size() > 2) d.refuse();
   const Reg other = d.temporary(1), results[] = {d.temporary(1), d.temporary(1)};
   d.copy(other, operation ? d.input(3, kTypeOf<bool>) : d.constant(1, 1));
-  compare(d, results[0]);
-  invert_bits(d, results[1], results[0]);
-  for (size_t at = 0; at < outputs.size(); ++at)
+  const bool pairs = compares_pairs(d);
+  compare(d, {results, pairs ? 2U : 1U});
+  if (!pairs) invert_bits(d, results[1], results[0]);
+  for (size_t at = 0; at < outputs.size(); ++at) {
     combine_bits(d, operation.value_or(0), outputs[at], results[at], other);
+  }
 }
 
 void select(Decoder& d, Reg to, Reg a, Reg b, Reg first) {
@@ -119,21 +136,59 @@ void selp(Decoder& d) {
   select(d, d.output(0, type), d.input(1, type), d.input(2, type), d.input(3, kTypeOf<bool>));
 }
 
+// Truth is 1.0 in a float, and all ones in an integer.
 void set(Decoder& d) {
-  const std::string_view word = d.type_word();
-  if (word != "u32" && word != "s32" && word != "f32") d.refuse();
+  const std::optional<FloatType> floats = float_type(d.type_word());
   const Type type = d.take_type();
-  const Reg holds = d.temporary(1);
+  const uint64_t truth = floats ? round_double(floats->format, 1) : ~0U;
+  std::vector<Reg> holds = {d.temporary(1)};
+  if (compares_pairs(d)) holds.push_back(d.temporary(1));
   compare(d, holds);
-  if (const auto operation = d.take_any({"and", "or", "xor"}))
-    combine_bits(d, *operation, holds, holds, d.input(3, kTypeOf<bool>));
-  select(d, d.output(0, type), d.constant(word == "f32" ? 0x3F800000 : ~0U, 32), d.constant(0, 32), holds);
+  const auto operation = d.take_any({"and", "or", "xor"});
+  const Reg output = d.output(0, type);
+  std::vector<Reg> values;
+  for (const Reg predicate : holds) {
+    if (operation) combine_bits(d, *operation, predicate, predicate, d.input(3, kTypeOf<bool>));
+    values.push_back(holds.size() == 1 ? output : d.temporary(32));
+    select(d, values.back(), d.constant(truth, 32), d.constant(0, 32), predicate);
+  }
+  if (holds.size() == 2) join_halves(d, output, values[0], values[1]);
+}
+
+// Chooses a if c is not below zero.
+void slct(Decoder& d) {
+  const Type type = d.take_type(), selector = d.take_type();
+  const Reg first = d.temporary(1), zero = d.constant(0, 32), c = d.input(3, selector);
+  if (selector == kTypeOf<float>) {
+    d.lanewise<less_or_equal<float>>(first, {zero, d.take("ftz") ? flush_subnormals(d, FloatFormat::kF32, c) : c});
+  } else {
+    d.lanewise<less<int32_t>>(first, {c, zero}).displacement = -1;
+  }
+  select(d, d.output(0, type), d.input(1, type), d.input(2, type), first);
+}
+
+// The mode is the index of testp's modifier. Zero counts as normal.
+template <FloatFormat Format>
+uint64_t has_property(const uint64_t* in, uint32_t mode) {
+  constexpr FloatLayout kLayout = layout_of(Format);
+  const uint64_t size = in[0] & (kLayout.sign() - 1), infinity = kLayout.infinity();
+  const bool subnormal = size != 0 && size < kLayout.least_normal();
+  const bool answers[] = {size<infinity, size == infinity, size <= infinity, size> infinity,
+                          size < infinity && !subnormal, subnormal};
+  return answers[mode] ? 1 : 0;
+}
+
+void testp(Decoder& d) {
+  const auto property = d.take_any({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  if (!property) d.refuse();
+  const Type type = d.take_type();
+  d.scalar(type.bits == 64 ? has_property<FloatFormat::kF64> : has_property<FloatFormat::kF32>,
+           d.output(0, kTypeOf<bool>), {d.input(1, type)}, *property);
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"setp", Cost::kInteger, setp},
-    {"set", Cost::kInteger, set},
-    {"selp", Cost::kInteger, selp},
+    {"setp", Cost::kInteger, setp}, {"set", Cost::kInteger, set},   {"selp", Cost::kInteger, selp},
+    {"slct", Cost::kInteger, slct}, {"testp", Cost::kFloat, testp},
 };
 
 }  // namespace

@@ -1,36 +1,28 @@
+// Half and bfloat16 compute in single precision, which has more than twice their digits, so that rounding the result a
+// second time is harmless. Only fma needs more care.
 #include "engine/isa/floating.hpp"
 
-#include <bit>
-#include <cmath>
-#include <limits>
+#include <numbers>
 
-#include "engine/isa/opcodes.hpp"
+#include "engine/isa/halves.hpp"
+#include "engine/isa/mode.hpp"
 
-namespace warpwise::engine {
+namespace warpwise::engine::floating {
 namespace {
 
-// Single precision has one NaN for every result.
-template <class T>
-T canonical(T value) {
-  if constexpr (sizeof(T) == 4) return std::isnan(value) ? std::bit_cast<float>(0x7FFFFFFF) : value;
-  return value;
-}
+using enum FloatFormat;
 
 template <class T>
 T sum(T a, T b) {
-  return canonical(a + b);
+  return canonical(unless_nan(b, a) + b);
 }
 template <class T>
 T difference(T a, T b) {
-  return canonical(a - b);
+  return canonical(unless_nan(b, a) - b);
 }
 template <class T>
 T product(T a, T b) {
-  return canonical(a * b);
-}
-template <class T>
-T fused(T a, T b, T c) {
-  return canonical(std::fma(a, b, c));
+  return canonical(unless_nan(b, a) * b);
 }
 template <class T>
 T quotient(T a, T b) {
@@ -38,22 +30,17 @@ T quotient(T a, T b) {
 }
 template <class T>
 T magnitude(T a) {
-  return canonical(std::abs(a));
+  return std::isnan(a) ? canonical(a + a) : std::abs(a);
 }
 template <class T>
 T negation(T a) {
-  return canonical(-a);
+  return std::isnan(a) ? canonical(a + a) : -a;
 }
 // A NaN loses to a number, and -0 is less than +0.
-template <class T>
-T least(T a, T b) {
-  const T equal = std::copysign(T{1}, a) < 0 ? a : b;
-  return canonical(a == b ? equal : (a < b) | std::isnan(b) ? a : b);
-}
-template <class T>
-T greatest(T a, T b) {
-  const T equal = std::copysign(T{1}, a) < 0 ? b : a;
-  return canonical(a == b ? equal : (a > b) | std::isnan(b) ? a : b);
+template <bool Least, class T>
+T extreme(T a, T b) {
+  const bool first = a == b ? (std::copysign(T{1}, a) < 0) == Least : (Least ? a < b : a > b) | std::isnan(b);
+  return std::isnan(a) & std::isnan(b) ? canonical(b + b) : first ? a : b;
 }
 template <class T>
 T with_sign_of(T sign, T a) {
@@ -75,84 +62,191 @@ template <class T>
 T saturated(T a) {
   return a > 1 ? 1 : a > 0 ? a : 0;
 }
-float flushed(float a) { return std::abs(a) < std::numeric_limits<float>::min() ? std::copysign(0.0F, a) : a; }
+float rectified(float a) { return a <= 0 ? 0 : a; }
 
-float sine(float a) { return canonical(std::sin(a)); }
-float cosine(float a) { return canonical(std::cos(a)); }
+// An inexact result is cut short and gets an odd last bit, so it lies on the true side of every tie of a shorter type.
+float fused_to_odd(float a, float b, float c) {
+  const double product = double{a} * b, sum = product + c, c_part = sum - product;
+  const auto nearest = static_cast<float>(sum);
+  const double error = (sum - nearest) + ((product - (sum - c_part)) + (c - c_part));
+  const uint32_t odd = (std::bit_cast<uint32_t>(nearest) - (error * sum < 0 ? 1 : 0)) | 1;
+  return std::isfinite(nearest) && error != 0 ? std::bit_cast<float>(odd) : nearest;
+}
+
+struct ExtremeMode {
+  bool least, keeps_nan, by_magnitude;
+};
+uint64_t special_extreme(const uint64_t* in, ExtremeMode mode) {
+  constexpr FloatLayout kSingle = layout_of(kF32);
+  const uint64_t kept = mode.by_magnitude ? kSingle.sign() - 1 : ~uint64_t{0};
+  const auto a = std::bit_cast<float>(static_cast<uint32_t>(in[0] & kept));
+  const auto b = std::bit_cast<float>(static_cast<uint32_t>(in[1] & kept));
+  const float result = mode.least ? extreme<true>(a, b) : extreme<false>(a, b);
+  if (std::isnan(result) || (mode.keeps_nan && std::isunordered(a, b))) return kSingle.nan();
+  return std::bit_cast<uint32_t>(result) | ((in[0] ^ in[1]) & ~kept);
+}
+
+// div.approx multiplies by a reciprocal, which is zero for the largest divisors.
+float quick_quotient(float a, float b) {
+  return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
+}
+
+// The hardware first turns the angle into a float number of revolutions, which is why large angles lose digits.
+double reduced_angle(float a) {
+  constexpr double kCircle = 2 * std::numbers::pi;
+  const double exact = double{a} * static_cast<float>(1 / kCircle);
+  const double revolutions = to_double(kF32, round_double(kF32, exact, {Rounding::kZero}));
+  return std::copysign(std::abs(revolutions) - std::trunc(std::abs(revolutions)), a) * kCircle;
+}
+float sine(float a) { return canonical(static_cast<float>(std::sin(reduced_angle(a)))); }
+float cosine(float a) { return canonical(static_cast<float>(std::cos(reduced_angle(a)))); }
 float logarithm(float a) { return canonical(std::log2(a)); }
 float power_of_two(float a) { return canonical(std::exp2(a)); }
 float hyperbolic_tangent(float a) { return canonical(std::tanh(a)); }
 
-// Emits the operation between the nodes that .ftz and .sat call for.
-void compute(Decoder& d, Type type, Handler run, ErrorRule rule) {
-  const bool flushes = d.take("ftz") && type.bits == 32, saturates = d.take("sat");
-  const bool approximate = d.take_any({"approx", "full"}).has_value();
-  d.take("rn");
-  const bool divides = rule == ErrorRule::kDivide || rule == ErrorRule::kReciprocal || rule == ErrorRule::kRoot;
-  d.site().cost = approximate       ? Cost::kSpecialFunction
-                  : type.bits == 64 ? (divides ? Cost::kDoubleDivide : Cost::kDouble)
-                                    : (divides ? Cost::kFloatDivide : Cost::kFloat);
-  std::vector<Reg> inputs;
-  for (size_t at = 1; at < d.operand_count(); ++at) {
-    const Reg input = d.input(at, type);
-    inputs.push_back(flushes ? flush_subnormals(d, input) : input);
-  }
-  const Reg output = d.output(0, type);
-  Reg result = flushes || saturates ? d.temporary(type.bits) : output;
-  d.emit(run, {result}, std::move(inputs), Flow::kArithmetic).error = rule;
-  if (flushes) d.lanewise<flushed>(saturates ? result : output, {result}).error = ErrorRule::kSelect;
-  if (saturates) floating::saturate(d, output, result);
+// The .approx.ftz forms on doubles read and write only the upper word.
+template <double (*Meaning)(double)>
+double on_upper_word(double a) {
+  const auto upper_word = [](double value) {
+    const uint64_t kept = std::fpclassify(value) == FP_SUBNORMAL ? layout_of(kF64).sign() : ~low_ones(32);
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(value) & kept);
+  };
+  const double result = Meaning(upper_word(a));
+  return upper_word(std::isnan(result) ? std::bit_cast<double>(layout_of(kF64).nan()) : result);
 }
 
+// The mode is the rounding, and the detail is the handler that rounds to nearest.
+void run_directed(const Op& op, Warp& warp, LaneMask lanes) {
+  const RoundingScope scope(static_cast<Rounding>(op.node->mode));
+  std::any_cast<Handler>(op.node->detail)(op, warp, lanes);
+}
+
+// Emits the node that computes on floats or doubles, from its result and its inputs.
+using Core = std::function<Node&(Reg, std::vector<Reg>)>;
+
+// Surrounds it with the nodes that the type and .ftz, .sat and .relu call for.
+void compute(Decoder& d, FloatType type, size_t arity, ErrorRule rule, const Core& core) {
+  const FloatFormat format = type.format;
+  if (d.operand_count() != 1 + arity || (format != kF32 && format != kF64 && !type.is_half())) d.refuse();
+  const bool flushes = d.take("ftz"), saturates = d.take("sat"), rectifies = type.is_half() && d.take("relu");
+  const bool divides = rule == ErrorRule::kDivide || rule == ErrorRule::kReciprocal || rule == ErrorRule::kRoot;
+  d.site().cost = d.take_any({"approx", "full"}) ? Cost::kSpecialFunction
+                  : format == kF64               ? (divides ? Cost::kDoubleDivide : Cost::kDouble)
+                                                 : (divides ? Cost::kFloatDivide : Cost::kFloat);
+  std::vector<Reg> operands;
+  for (size_t at = 1; at <= arity; ++at) operands.push_back(d.input(at, register_type(type)));
+
+  for_each_element(d, type.elements, d.output(0, register_type(type)), operands, [&](Reg to, std::vector<Reg> inputs) {
+    for (Reg& input : inputs) input = widen(d, format, flushes ? flush_subnormals(d, format, input) : input);
+    Reg result = flushes || saturates || type.is_half() ? d.temporary(format == kF64 ? 64 : 32) : to;
+    // No error is kept for 16 bits, so there is none to compute.
+    core(result, std::move(inputs)).error = type.is_half() ? ErrorRule::kNone : rule;
+    if (saturates) result = saturate(d, result);
+    if (rectifies) d.lanewise<rectified>(result, {result});
+    if (flushes && !type.is_half()) result = flush_subnormals(d, format, result);
+    narrow(d, format, to, result);
+    if (flushes && type.is_half()) d.copy(to, flush_subnormals(d, format, to));
+  });
+}
+
+void compute(Decoder& d, FloatType type, size_t arity, ErrorRule rule, Handler run) {
+  const Rounding rounding = take_rounding(d).value_or(Rounding::kNearest);
+  if (rounding != Rounding::kNearest && type.is_half()) d.refuse();
+  compute(d, type, arity, rule, [&](Reg to, std::vector<Reg> inputs) -> Node& {
+    Node& node =
+        d.emit(rounding == Rounding::kNearest ? run : run_directed, {to}, std::move(inputs), Flow::kArithmetic);
+    node.mode = static_cast<uint32_t>(rounding);
+    node.detail = run;
+    return node;
+  });
+}
+
+template <auto Meaning>
+constexpr size_t kArity = std::tuple_size_v<typename Lanewise<Meaning>::Inputs>;
+
 template <auto ForFloat, auto ForDouble>
-void either(Decoder& d, Type type, ErrorRule rule) {
-  if (d.operand_count() != 1 + std::tuple_size_v<typename Lanewise<ForFloat>::Inputs>) d.refuse();
-  compute(d, type, type.bits == 64 ? d.handler<Lanewise<ForDouble>::run>() : d.handler<Lanewise<ForFloat>::run>(),
-          rule);
+void either(Decoder& d, FloatType type, ErrorRule rule) {
+  const bool wide = type.format == kF64;
+  compute(d, type, kArity<ForFloat>, rule,
+          wide ? d.handler<Lanewise<ForDouble>::run>() : d.handler<Lanewise<ForFloat>::run>());
 }
 
 // These call the C library, so no vector path would be faster.
 template <auto Meaning>
-void single(Decoder& d, Type type, ErrorRule rule) {
-  if (type.bits != 32 || d.operand_count() != 2) d.refuse();
-  compute(d, type, Lanewise<Meaning>::run, rule);
+void single(Decoder& d, FloatType type, ErrorRule rule) {
+  if (type.format == kF64) d.refuse();
+  compute(d, type, 1, rule, Handler{Lanewise<Meaning>::run});
+}
+
+template <auto ForFloat, auto ForDouble>
+void either_or_upper_word(Decoder& d, FloatType type, ErrorRule rule) {
+  if (type.format != kF64 || !d.has("ftz")) return either<ForFloat, ForDouble>(d, type, rule);
+  compute(d, type, 1, rule, Handler{Lanewise<on_upper_word<ForDouble>>::run});
+}
+
+template <bool Least>
+void min_or_max(Decoder& d, FloatType type) {
+  const ExtremeMode mode{Least, d.take("NaN"), d.take("xorsign") && d.take("abs")};
+  if (!mode.keeps_nan && !mode.by_magnitude) {
+    return either<extreme<Least, float>, extreme<Least, double>>(d, type, ErrorRule::kSelect);
+  }
+  if (type.format == kF64) d.refuse();
+  compute(d, type, 2, ErrorRule::kSelect, [&](Reg to, std::vector<Reg> inputs) -> Node& {
+    return scalar<special_extreme>(d, mode, to, std::move(inputs));
+  });
 }
 
 }  // namespace
 
-Reg flush_subnormals(Decoder& d, Reg from) {
-  const Reg to = d.temporary(32);
-  d.lanewise<flushed>(to, {from}).error = ErrorRule::kSelect;
+std::optional<Rounding> take_rounding(Decoder& d) {
+  const auto index = d.take_any({"rn", "rz", "rm", "rp"});
+  return index ? std::optional(static_cast<Rounding>(*index)) : std::nullopt;
+}
+
+Type register_type(FloatType type) {
+  if (type.format == kF64) return kTypeOf<double>;
+  if (type.format == kF32 || type.format == kTf32) return kTypeOf<float>;
+  return {Type::Class::kBits, static_cast<uint16_t>(layout_of(type.format).bits() * type.elements)};
+}
+
+Reg saturate(Decoder& d, Reg from) {
+  const Reg to = d.temporary(d.bits(from));
+  Node& node = d.bits(to) == 64 ? d.lanewise<saturated<double>>(to, {from}) : d.lanewise<saturated<float>>(to, {from});
+  node.error = ErrorRule::kSelect;
   return to;
 }
 
-namespace floating {
-
-void saturate(Decoder& d, Reg to, Reg from) {
-  Node& node = d.bits(to) == 64 ? d.lanewise<saturated<double>>(to, {from}) : d.lanewise<saturated<float>>(to, {from});
-  node.error = ErrorRule::kSelect;
+void add(Decoder& d, FloatType type) { either<sum<float>, sum<double>>(d, type, ErrorRule::kAdd); }
+void sub(Decoder& d, FloatType type) { either<difference<float>, difference<double>>(d, type, ErrorRule::kSubtract); }
+void mul(Decoder& d, FloatType type) { either<product<float>, product<double>>(d, type, ErrorRule::kMultiply); }
+void fma(Decoder& d, FloatType type) {
+  if (type.is_half()) return compute(d, type, 3, ErrorRule::kNone, d.handler<Lanewise<fused_to_odd>::run>());
+  either<fused<float>, fused<double>>(d, type, ErrorRule::kFusedMultiplyAdd);
 }
-
-void add(Decoder& d, Type type) { either<sum<float>, sum<double>>(d, type, ErrorRule::kAdd); }
-void sub(Decoder& d, Type type) { either<difference<float>, difference<double>>(d, type, ErrorRule::kSubtract); }
-void mul(Decoder& d, Type type) { either<product<float>, product<double>>(d, type, ErrorRule::kMultiply); }
-void fma(Decoder& d, Type type) { either<fused<float>, fused<double>>(d, type, ErrorRule::kFusedMultiplyAdd); }
-void div(Decoder& d, Type type) { either<quotient<float>, quotient<double>>(d, type, ErrorRule::kDivide); }
-void abs(Decoder& d, Type type) { either<magnitude<float>, magnitude<double>>(d, type, ErrorRule::kSelect); }
-void neg(Decoder& d, Type type) { either<negation<float>, negation<double>>(d, type, ErrorRule::kNegate); }
-void min(Decoder& d, Type type) { either<least<float>, least<double>>(d, type, ErrorRule::kSelect); }
-void max(Decoder& d, Type type) { either<greatest<float>, greatest<double>>(d, type, ErrorRule::kSelect); }
-void copysign(Decoder& d, Type type) { either<with_sign_of<float>, with_sign_of<double>>(d, type, ErrorRule::kNone); }
-void rcp(Decoder& d, Type type) { either<reciprocal<float>, reciprocal<double>>(d, type, ErrorRule::kReciprocal); }
-void sqrt(Decoder& d, Type type) { either<root<float>, root<double>>(d, type, ErrorRule::kRoot); }
-void rsqrt(Decoder& d, Type type) {
-  either<reciprocal_root<float>, reciprocal_root<double>>(d, type, ErrorRule::kReciprocalRoot);
+void div(Decoder& d, FloatType type) {
+  if (type.format == kF32 && d.has("approx")) {
+    return compute(d, type, 2, ErrorRule::kDivide, d.handler<Lanewise<quick_quotient>::run>());
+  }
+  either<quotient<float>, quotient<double>>(d, type, ErrorRule::kDivide);
 }
-void sin(Decoder& d, Type type) { single<sine>(d, type, ErrorRule::kOpaque); }
-void cos(Decoder& d, Type type) { single<cosine>(d, type, ErrorRule::kOpaque); }
-void lg2(Decoder& d, Type type) { single<logarithm>(d, type, ErrorRule::kLogarithm); }
-void ex2(Decoder& d, Type type) { single<power_of_two>(d, type, ErrorRule::kPowerOfTwo); }
-void tanh(Decoder& d, Type type) { single<hyperbolic_tangent>(d, type, ErrorRule::kOpaque); }
+void abs(Decoder& d, FloatType type) { either<magnitude<float>, magnitude<double>>(d, type, ErrorRule::kSelect); }
+void neg(Decoder& d, FloatType type) { either<negation<float>, negation<double>>(d, type, ErrorRule::kNegate); }
+void min(Decoder& d, FloatType type) { min_or_max<true>(d, type); }
+void max(Decoder& d, FloatType type) { min_or_max<false>(d, type); }
+void copysign(Decoder& d, FloatType type) {
+  either<with_sign_of<float>, with_sign_of<double>>(d, type, ErrorRule::kNone);
+}
+void rcp(Decoder& d, FloatType type) {
+  either_or_upper_word<reciprocal<float>, reciprocal<double>>(d, type, ErrorRule::kReciprocal);
+}
+void sqrt(Decoder& d, FloatType type) { either<root<float>, root<double>>(d, type, ErrorRule::kRoot); }
+void rsqrt(Decoder& d, FloatType type) {
+  either_or_upper_word<reciprocal_root<float>, reciprocal_root<double>>(d, type, ErrorRule::kReciprocalRoot);
+}
+void sin(Decoder& d, FloatType type) { single<sine>(d, type, ErrorRule::kOpaque); }
+void cos(Decoder& d, FloatType type) { single<cosine>(d, type, ErrorRule::kOpaque); }
+void lg2(Decoder& d, FloatType type) { single<logarithm>(d, type, ErrorRule::kLogarithm); }
+void ex2(Decoder& d, FloatType type) { single<power_of_two>(d, type, ErrorRule::kPowerOfTwo); }
+void tanh(Decoder& d, FloatType type) { single<hyperbolic_tangent>(d, type, ErrorRule::kOpaque); }
 
-}  // namespace floating
-}  // namespace warpwise::engine
+}  // namespace warpwise::engine::floating

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/isa/halves.hpp"
+#include "engine/isa/mode.hpp"
 #include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {
@@ -78,6 +80,22 @@ T remainder(T a, T b) {
                 : static_cast<T>(static_cast<Bits>(a) - static_cast<Bits>(quotient(a, b)) * static_cast<Bits>(b));
 }
 
+uint64_t saturated_sum(const uint64_t* in, uint32_t subtracts) {
+  constexpr IntegerFormat kSigned{32, true};
+  return kSigned.saturate(kSigned.value(in[0]) + (subtracts != 0 ? -1 : 1) * kSigned.value(in[1]));
+}
+
+uint64_t distance_plus(const uint64_t* in, IntegerFormat format) {
+  return in[2] + (format.value(in[0]) < format.value(in[1]) ? in[1] - in[0] : in[0] - in[1]);
+}
+
+// The low or the high 32 bits of a 48-bit product.
+template <class T, unsigned Shift>
+uint32_t product_of_24_bits(uint32_t a, uint32_t b) {
+  const auto low_24_bits = [](uint32_t bits) { return static_cast<T>(bits << 8) >> 8; };
+  return static_cast<uint32_t>(wide_product(low_24_bits(a), low_24_bits(b)) >> Shift);
+}
+
 // Where neither sign nor width matters to the bits that are kept, 16-bit forms use the 32-bit handler.
 template <class Visit>
 void by_cell(Decoder& d, Type type, Visit visit) {
@@ -101,18 +119,57 @@ void multiply(Decoder& d, Type type, bool wide, Reg to) {
 
 Type doubled(Type type) { return {type.kind, static_cast<uint16_t>(2 * type.bits)}; }
 
+// Writes a + b or a - b to the first operand, with the carry or the saturation that the instruction asks for.
+void finish_sum(Decoder& d, Type type, Reg a, Reg b, bool subtracts = false) {
+  if (integer::uses_carry(d)) return integer::add_with_carry(d, type, a, b, subtracts);
+  const Reg to = d.output(0, type);
+  if (type == kTypeOf<int32_t> && d.take("sat")) {
+    d.scalar(saturated_sum, to, {a, b}, subtracts ? 1 : 0);
+    return;
+  }
+  by_cell(d, type, [&]<class T>() {
+    const Handler run = subtracts ? d.handler<Lanewise<difference<T>>::run>() : d.handler<Lanewise<sum<T>>::run>();
+    d.emit(run, {to}, {a, b}, Flow::kUpward);
+  });
+}
+
+void multiply_24_bits(Decoder& d, Type type, Reg to) {
+  const auto half = d.take_any({"lo", "hi"});
+  if (!half) d.refuse();
+  d.dispatch<int32_t, uint32_t>(type, [&]<class T>() {
+    const Handler run =
+        *half == 0 ? d.handler<Lanewise<product_of_24_bits<T, 0>>::run>() : Lanewise<product_of_24_bits<T, 16>>::run;
+    d.emit(run, {to}, {d.input(1, type), d.input(2, type)}, Flow::kArithmetic);
+  });
+}
+
+template <bool Least>
+void min_or_max(Decoder& d, Type element, unsigned elements) {
+  const Type whole{element.kind, static_cast<uint16_t>(element.bits * elements)};
+  const bool rectifies = d.take("relu");
+  const std::vector<Reg> operands = {d.input(1, whole), d.input(2, whole)};
+  for_each_element(d, elements, d.output(0, whole), operands, [&](Reg to, const std::vector<Reg>& inputs) {
+    by_type(d, element, [&]<class T>() {
+      d.lanewise<Least ? least<T> : greatest<T>>(to, inputs);
+      if (rectifies) d.lanewise<greatest<T>>(to, {to, d.constant(0, element.bits)});
+    });
+  });
+}
+
 }  // namespace
 
 void add_wide(Decoder& d, Reg to, Reg a, Reg b) { d.lanewise<sum<uint64_t>>(to, {a, b}, Flow::kUpward); }
 
 namespace integer {
 
-void add(Decoder& d, Type type) {
-  by_cell(d, type, [&]<class T>() { d.lanewise<sum<T>>(Flow::kUpward); });
-}
+void add(Decoder& d, Type type) { finish_sum(d, type, d.input(1, type), d.input(2, type)); }
+void sub(Decoder& d, Type type) { finish_sum(d, type, d.input(1, type), d.input(2, type), true); }
 
-void sub(Decoder& d, Type type) {
-  by_cell(d, type, [&]<class T>() { d.lanewise<difference<T>>(Flow::kUpward); });
+void add_pairs(Decoder& d, Type) {
+  const Type word = kTypeOf<uint32_t>;
+  for_each_element(d, 2, d.output(0, word), {d.input(1, word), d.input(2, word)}, [&](Reg to, std::vector<Reg> inputs) {
+    d.lanewise<sum<uint32_t>>(to, std::move(inputs), Flow::kUpward);
+  });
 }
 
 void mul(Decoder& d, Type type) {
@@ -124,15 +181,35 @@ void mul(Decoder& d, Type type) {
 }
 
 void mad(Decoder& d, Type type) {
-  if (d.take("lo")) return by_cell(d, type, [&]<class T>() { d.lanewise<low_product_plus<T>>(Flow::kProduct); });
-  const bool wide = d.take("wide");
-  if (!wide && !d.take("hi")) d.refuse();
+  const auto part = d.take_any({"lo", "hi", "wide"});
+  if (!part) d.refuse();
+  const bool low = *part == 0, wide = *part == 2;
+  if (low && !uses_carry(d)) {
+    return by_cell(d, type, [&]<class T>() { d.lanewise<low_product_plus<T>>(Flow::kProduct); });
+  }
   const Type result = wide ? doubled(type) : type;
   const Reg product = d.temporary(result.bits);
-  multiply(d, type, wide, product);
-  by_cell(d, result, [&]<class T>() {
-    d.lanewise<sum<T>>(d.output(0, result), {product, d.input(3, result)}, Flow::kUpward);
-  });
+  if (low) {
+    by_cell(d, type, [&]<class T>() {
+      d.lanewise<low_product<T>>(product, {d.input(1, type), d.input(2, type)}, Flow::kProduct);
+    });
+  } else {
+    multiply(d, type, wide, product);
+  }
+  finish_sum(d, result, product, d.input(3, result));
+}
+
+void mul24(Decoder& d, Type type) { multiply_24_bits(d, type, d.output(0, type)); }
+
+void mad24(Decoder& d, Type type) {
+  const Reg product = d.temporary(32);
+  multiply_24_bits(d, type, product);
+  finish_sum(d, type, product, d.input(3, type));
+}
+
+void sad(Decoder& d, Type type) {
+  const std::vector<Reg> inputs = {d.input(1, type), d.input(2, type), d.input(3, type)};
+  scalar<distance_plus>(d, IntegerFormat::of(type), d.output(0, type), inputs);
 }
 
 void div(Decoder& d, Type type) {
@@ -152,13 +229,10 @@ void neg(Decoder& d, Type type) {
   by_cell(d, type, [&]<class T>() { d.lanewise<negation<T>>(Flow::kUpward); });
 }
 
-void min(Decoder& d, Type type) {
-  by_type(d, type, [&]<class T>() { d.lanewise<least<T>>(); });
-}
-
-void max(Decoder& d, Type type) {
-  by_type(d, type, [&]<class T>() { d.lanewise<greatest<T>>(); });
-}
+void min(Decoder& d, Type type) { min_or_max<true>(d, type, 1); }
+void max(Decoder& d, Type type) { min_or_max<false>(d, type, 1); }
+void min_pairs(Decoder& d, Type element) { min_or_max<true>(d, element, 2); }
+void max_pairs(Decoder& d, Type element) { min_or_max<false>(d, element, 2); }
 
 }  // namespace integer
 }  // namespace warpwise::engine

@@ -2,6 +2,7 @@
 #include "engine/addresses.hpp"
 #include "engine/decode/decode_kernel.hpp"
 #include "engine/grid.hpp"
+#include "engine/isa/halves.hpp"
 #include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {
@@ -31,15 +32,6 @@ uint64_t join_parts(const uint64_t* in, uint32_t width) {
 }
 uint64_t take_part(const uint64_t* in, uint32_t mode) { return in[0] >> (mode % 256) * (mode / 256); }
 
-void pack(Decoder& d, Type type, Type part) {
-  const std::vector<Reg> parts = d.inputs(1, part);
-  if (part.bits == 32) {
-    d.lanewise<joined>(d.output(0, type), parts, Flow::kMoveBits).error = ErrorRule::kCopy;
-  } else {
-    d.scalar(parts.size() == 2 ? join_parts<2> : join_parts<4>, d.output(0, type), parts, part.bits, Flow::kMoveBits);
-  }
-}
-
 void unpack(Decoder& d, Type type, Type part) {
   const Reg whole = d.input(1, type);
   const std::vector<Reg> parts = d.outputs(0, part);
@@ -48,8 +40,8 @@ void unpack(Decoder& d, Type type, Type part) {
     d.lanewise<half_of<32>>(parts[1], {whole}, Flow::kMoveBits).error = ErrorRule::kCopy;
     return;
   }
-  for (size_t at = 0; at < parts.size(); ++at)
-    d.scalar(take_part, parts[at], {whole}, part.bits + 256 * at, Flow::kMoveBits);
+  const std::vector<Reg> values = split_bits(d, whole, part.bits, parts.size());
+  for (size_t at = 0; at < parts.size(); ++at) d.copy(parts[at], values[at]);
 }
 
 void mov(Decoder& d) {
@@ -62,7 +54,8 @@ void mov(Decoder& d) {
     return vectors || parts == 1 ? type : Type{Type::Class::kBits, static_cast<uint16_t>(type.bits / parts)};
   };
   if (!vectors && type.bits != 128 && from_parts != to_parts) {
-    return from_parts > 1 ? pack(d, type, part_of(from_parts)) : unpack(d, type, part_of(to_parts));
+    if (to_parts > 1) return unpack(d, type, part_of(to_parts));
+    return join_bits(d, d.output(0, type), d.inputs(1, part_of(from_parts)), type.bits / from_parts);
   }
   const std::vector<Reg> from = d.inputs(1, part_of(from_parts)), to = d.outputs(0, part_of(to_parts));
   if (from.size() != to.size()) d.refuse();
@@ -108,6 +101,25 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
+
+std::vector<Reg> split_bits(Decoder& d, Reg whole, unsigned width, size_t count) {
+  if (width == 16 && count == 2) return split_halves(d, whole);
+  std::vector<Reg> parts;
+  for (size_t at = 0; at < count; ++at) {
+    d.scalar(take_part, parts.emplace_back(d.temporary(width)), {whole}, width + 256 * at, Flow::kMoveBits);
+  }
+  return parts;
+}
+
+void join_bits(Decoder& d, Reg whole, const std::vector<Reg>& parts, unsigned width) {
+  if (width == 32) {
+    d.lanewise<joined>(whole, parts, Flow::kMoveBits).error = ErrorRule::kCopy;
+  } else if (width == 16 && parts.size() == 2) {
+    join_halves(d, whole, parts[0], parts[1]);
+  } else {
+    d.scalar(parts.size() == 2 ? join_parts<2> : join_parts<4>, whole, parts, width, Flow::kMoveBits);
+  }
+}
 
 Node copy_node(const KernelBuilder& builder, Reg to, Reg from, uint32_t site) {
   const unsigned bits = builder.code.registers[to].bits;

@@ -9,6 +9,9 @@ std::vector<Opcode> all_opcodes() {
   for (const auto family : {
            arithmetic_opcodes,
            bit_opcodes,
+           bit_field_opcodes,
+           video_opcodes,
+           matrix_opcodes,
            compare_opcodes,
            convert_opcodes,
            move_opcodes,

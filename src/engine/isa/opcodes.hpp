@@ -23,6 +23,9 @@ std::vector<Opcode> all_opcodes();
 
 std::span<const Opcode> arithmetic_opcodes();
 std::span<const Opcode> bit_opcodes();
+std::span<const Opcode> bit_field_opcodes();
+std::span<const Opcode> video_opcodes();
+std::span<const Opcode> matrix_opcodes();
 std::span<const Opcode> compare_opcodes();
 std::span<const Opcode> convert_opcodes();
 std::span<const Opcode> move_opcodes();
@@ -41,8 +44,12 @@ void invert_bits(Decoder& d, Reg to, Reg from);
 // `operation` is 0, 1 or 2 for and, or, xor.
 void combine_bits(Decoder& d, size_t operation, Reg to, Reg a, Reg b);
 void add_wide(Decoder& d, Reg to, Reg a, Reg b);
-Reg flush_subnormals(Decoder& d, Reg from);
+// Between a register and its parts of `width` bits, the lowest first.
+std::vector<Reg> split_bits(Decoder& d, Reg whole, unsigned width, size_t count);
+void join_bits(Decoder& d, Reg whole, const std::vector<Reg>& parts, unsigned width);
 void warp_barrier(Decoder& d);
+// Waits for all lanes of the warp.
+void meet_whole_warp(Decoder& d, bool orders_memory);
 Reg read_clock(Decoder& d, std::string_view name, unsigned bits);
 void emit_load(Decoder& d, const Address& address, Type element, std::vector<Reg> to);
 void emit_store(Decoder& d, const Address& address, Type element, std::vector<Reg> from);

@@ -200,6 +200,12 @@ void warp_barrier(Decoder& d) {
   collective(d, run_warp_barrier, {}, {}, Flow::kClean);
 }
 
+void meet_whole_warp(Decoder& d, bool orders_memory) {
+  const Handler only_meet = [](const Op&, Warp&, LaneMask) {};
+  d.emit(orders_memory ? run_warp_barrier : only_meet, {}, {d.constant(kAllLanes, 32)}, Flow::kClean).control =
+      Control::kCollective;
+}
+
 std::span<const Opcode> warp_opcodes() { return kOpcodes; }
 
 }  // namespace warpwise::engine

@@ -1,0 +1,111 @@
+#include "engine/isa/halves.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace warpwise::engine {
+namespace {
+
+constexpr FloatLayout kSingle = layout_of(FloatFormat::kF32), kHalf = layout_of(FloatFormat::kF16);
+constexpr uint32_t kSingleNan = kSingle.nan(), kHalfNan = kHalf.nan(), kHalfSign = kHalf.sign();
+constexpr uint32_t kHalfInfinity = kHalf.infinity();
+constexpr unsigned kExtraFractionBits = kSingle.fraction_bits - kHalf.fraction_bits;
+constexpr uint32_t kExtraBias = (kSingle.bias() - kHalf.bias()) << kSingle.fraction_bits;
+
+uint32_t half_of(uint32_t whole, uint32_t shift) { return whole >> (shift & 16) & 0xFFFF; }
+uint32_t joined(uint32_t low, uint32_t high) { return high << 16 | (low & 0xFFFF); }
+
+uint32_t from_f16(uint32_t bits) {
+  const uint32_t magnitude = bits & (kHalfSign - 1);
+  const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
+  const uint32_t normal = (magnitude << kExtraFractionBits) + (magnitude == kHalfInfinity ? 2 : 1) * kExtraBias;
+  const uint32_t number = (bits & kHalfSign) << 16 | (magnitude < kHalf.least_normal() ? subnormal : normal);
+  return magnitude > kHalfInfinity ? kSingleNan : number;
+}
+
+// Drops the low bits, rounding to even.
+template <unsigned Dropped>
+uint32_t shortened(uint32_t bits) {
+  return (bits + (1U << (Dropped - 1)) - 1 + (bits >> Dropped & 1)) >> Dropped;
+}
+
+uint32_t to_f16(float value) {
+  const float size = std::abs(value);
+  // Floats near one half are as far apart as the subnormals of f16, so this sum rounds to them.
+  const uint32_t subnormal = std::bit_cast<uint32_t>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+  const uint32_t normal =
+      std::min(shortened<kExtraFractionBits>(std::bit_cast<uint32_t>(size) - kExtraBias), kHalfInfinity);
+  const uint32_t sign = std::bit_cast<uint32_t>(value) >> 16 & kHalfSign;
+  return std::isnan(value) ? kHalfNan : sign | (size < 0x1p-14F ? subnormal : normal);
+}
+
+uint32_t to_bf16(float value) { return std::isnan(value) ? kHalfNan : shortened<16>(std::bit_cast<uint32_t>(value)); }
+
+// `infinity` is also the mask of the exponent.
+uint32_t flushed(uint32_t bits, uint32_t infinity) { return (bits & infinity) == 0 ? bits & ~(infinity - 1) : bits; }
+
+float flushed_single(float a) {
+  return std::bit_cast<float>(flushed(std::bit_cast<uint32_t>(a), static_cast<uint32_t>(kSingle.infinity())));
+}
+
+}  // namespace
+
+std::vector<Reg> split_halves(Decoder& d, Reg whole) {
+  const std::vector<Reg> halves = {d.temporary(16), d.temporary(16)};
+  for (size_t at = 0; at < 2; ++at) {
+    d.lanewise<half_of>(halves[at], {whole, d.constant(16 * at, 32)}, Flow::kMoveBits).controls = 2;
+  }
+  return halves;
+}
+
+void join_halves(Decoder& d, Reg whole, Reg low, Reg high) { d.lanewise<joined>(whole, {low, high}, Flow::kMoveBits); }
+
+void for_each_element(Decoder& d, unsigned elements, Reg to, const std::vector<Reg>& inputs,
+                      const std::function<void(Reg, std::vector<Reg>)>& emit) {
+  if (elements == 1) return emit(to, inputs);
+  std::vector<Reg> lows, highs;
+  for (const Reg input : inputs) {
+    const std::vector<Reg> halves = split_halves(d, input);
+    lows.push_back(halves[0]);
+    highs.push_back(halves[1]);
+  }
+  const Reg low = d.temporary(16), high = d.temporary(16);
+  emit(low, std::move(lows));
+  emit(high, std::move(highs));
+  join_halves(d, to, low, high);
+}
+
+Reg widen(Decoder& d, FloatFormat format, Reg from) {
+  if (!FloatType{format}.is_half()) return from;
+  const Reg to = d.temporary(32);
+  if (format == FloatFormat::kF16) {
+    d.lanewise<from_f16>(to, {from});
+  } else {
+    join_halves(d, to, d.constant(0, 16), from);
+  }
+  return to;
+}
+
+void narrow(Decoder& d, FloatFormat format, Reg to, Reg from) {
+  if (format == FloatFormat::kF16) {
+    d.lanewise<to_f16>(to, {from});
+  } else if (format == FloatFormat::kBf16) {
+    d.lanewise<to_bf16>(to, {from});
+  } else if (to != from) {
+    d.copy(to, from);
+  }
+}
+
+Reg flush_subnormals(Decoder& d, FloatFormat format, Reg from) {
+  if (format == FloatFormat::kF64) return from;
+  const Reg to = d.temporary(layout_of(format).bits());
+  if (format == FloatFormat::kF32) {
+    d.lanewise<flushed_single>(to, {from}).error = ErrorRule::kSelect;
+  } else {
+    d.lanewise<flushed>(to, {from, d.constant(layout_of(format).infinity(), 32)});
+  }
+  return to;
+}
+
+}  // namespace warpwise::engine
