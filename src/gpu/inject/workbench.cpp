@@ -66,35 +66,35 @@ Buffer Workbench::allocate(uint64_t bytes) const {
 std::vector<Tally> Workbench::run_pass(Pass pass, const std::vector<Span>& spans, double tolerance) {
   std::vector<Tally> tallies(spans.size());
   const size_t span_bytes = spans.size() * sizeof(Span), tally_bytes = tallies.size() * sizeof(Tally);
-  char* spans_there = scratch(span_bytes + tally_bytes);
-  char* tallies_there = spans_there + span_bytes;
-  copy(spans_there, spans.data(), span_bytes);
+  CUdeviceptr spans_there = scratch(span_bytes + tally_bytes);
+  CUdeviceptr tallies_there = spans_there + span_bytes;
+  copy(spans_there, address_of(spans.data()), span_bytes);
   launch("warpwise_run_pass", spans.size(), kPassThreads, {&pass, &spans_there, &tolerance, &tallies_there});
-  copy(tallies.data(), tallies_there, tally_bytes);
+  copy(address_of(tallies.data()), tallies_there, tally_bytes);
   return tallies;
 }
 
 void Workbench::flush_cache() {
   const uint64_t bytes = uint64_t{2} * properties_.l2_bytes;
-  check(driver().cuMemsetD8Async(address_of(scratch(bytes)), 0, bytes, stream()));
+  check(driver().cuMemsetD8Async(scratch(bytes), 0, bytes, stream()));
 }
 
 double Workbench::clock_ratio(uint64_t duration_ns) {
   double kilohertz = 0;
-  char* result = scratch(sizeof kilohertz);
+  CUdeviceptr result = scratch(sizeof kilohertz);
   launch("warpwise_measure_clock", 1, 1, {&duration_ns, &result});
-  copy(&kilohertz, result, sizeof kilohertz);
+  copy(address_of(&kilohertz), result, sizeof kilohertz);
   int peak_kilohertz = 0;
   check(driver().cuDeviceGetAttribute(&peak_kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device_));
   return kilohertz / peak_kilohertz;
 }
 
-char* Workbench::scratch(uint64_t bytes) {
+CUdeviceptr Workbench::scratch(uint64_t bytes) {
   if (bytes > scratch_bytes_) {
     scratch_ = allocate(bytes);
     scratch_bytes_ = bytes;
   }
-  return scratch_.get();
+  return address_of(scratch_.get());
 }
 
 void Workbench::launch(const char* kernel, size_t blocks, unsigned threads, std::vector<void*> arguments) const {
@@ -104,8 +104,8 @@ void Workbench::launch(const char* kernel, size_t blocks, unsigned threads, std:
   check(driver().cuLaunchKernelEx(&shape, function, arguments.data(), nullptr));
 }
 
-void Workbench::copy(void* to, const void* from, size_t bytes) const {
-  check(driver().cuMemcpyAsync(address_of(to), address_of(from), bytes, stream()));
+void Workbench::copy(CUdeviceptr to, CUdeviceptr from, size_t bytes) const {
+  check(driver().cuMemcpyAsync(to, from, bytes, stream()));
   check(driver().cuStreamSynchronize(stream()));
 }
 

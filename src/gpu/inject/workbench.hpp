@@ -29,9 +29,9 @@ class Workbench {
   double clock_ratio(uint64_t duration_ns);
 
  private:
-  char* scratch(uint64_t bytes);
+  CUdeviceptr scratch(uint64_t bytes);
   void launch(const char* kernel, size_t blocks, unsigned threads, std::vector<void*> arguments) const;
-  void copy(void* to, const void* from, size_t bytes) const;
+  void copy(CUdeviceptr to, CUdeviceptr from, size_t bytes) const;
 
   CUdevice device_ = 0;
   Properties properties_;

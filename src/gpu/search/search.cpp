@@ -173,7 +173,7 @@ class Search {
   const double budget_ns_;
   double spent_ns_ = 0;
   std::vector<Entrant> entrants_;  // The original first.
-  std::minstd_rand random_;        // NOLINT(bugprone-random-generator-seed): the order only has to vary by round.
+  std::minstd_rand random_{1};     // NOLINT(bugprone-random-generator-seed): the order only has to vary by round.
   report::Tuning tuning_;
 };
 
