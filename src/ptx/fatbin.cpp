@@ -34,6 +34,7 @@ struct Header {
 
 struct EntryHeader {
   static constexpr uint16_t kPtx = 1;
+  static constexpr uint16_t kCubin = 2;
   static constexpr uint64_t kLz4 = 0x2000;
   static constexpr uint64_t kZstd = 0x8000;
   static constexpr uint64_t kArchSpecific = 0x100000;
@@ -99,6 +100,7 @@ FatBinary take_fat_binary(std::string_view& bytes) {
       binary.images.push_back(make_image(entry, payload));
     } else {
       binary.has_machine_code = true;
+      if (entry.kind == EntryHeader::kCubin) binary.cubins.push_back(make_image(entry, payload));
     }
   }
   return binary;
@@ -124,11 +126,15 @@ std::string decompress(const Image& image) {
 
 }  // namespace
 
-std::string Image::text() const {
+std::string Image::bytes() const {
   if (std::max<uint64_t>(stored.size(), text_bytes) > kMaxTextBytes) {
     throw Error(fmt::format("the PTX of one source file is larger than the limit of {} MiB", kMaxTextBytes >> 20));
   }
-  std::string text = compression == Compression::kNone ? std::string(stored) : decompress(*this);
+  return compression == Compression::kNone ? std::string(stored) : decompress(*this);
+}
+
+std::string Image::text() const {
+  std::string text = bytes();
   text.resize(std::strlen(text.c_str()));
   return text;
 }

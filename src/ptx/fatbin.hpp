@@ -21,13 +21,15 @@ struct Image {
   std::string_view stored;
   uint64_t text_bytes = 0;  // As a compressed image's header states it.
 
-  std::string text() const;
+  std::string bytes() const;
+  std::string text() const;  // Without the padding.
 };
 
 // One translation unit's device code.
 struct FatBinary {
   std::vector<Image> images;  // Empty if it was built for real architectures only.
   bool has_machine_code = false;
+  std::vector<Image> cubins;
 
   // The image that a GPU of this compute capability would compile, or failing that the oldest. Null without PTX.
   const Image* best_image(uint32_t capability = 90) const;
