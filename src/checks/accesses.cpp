@@ -77,6 +77,12 @@ Verdict judge(const Fault& fault, const engine::Kernel& kernel) {
     case FaultKind::kBadCall:
       return {Kind::kHostPointer, "call through a pointer that leads to no device function",
               "take function pointers, and construct objects with virtual functions, in device code"};
+    case FaultKind::kBadTexture:
+      return {Kind::kApiMisuse, "use of a texture or surface object that was destroyed or never created",
+              "check that creating it succeeded, and destroy it only after its last launch"};
+    case FaultKind::kOutsideSurface:
+      return {Kind::kOutOfBounds, access + " outside a surface",
+              "compare the coordinates with the array's extent; the first one counts bytes"};
     case FaultKind::kStackOverflow:
       return {Kind::kOutOfBounds, fmt::format("the stack overflows, {} calls deep", fault.width),
               "make the recursion end, or raise cudaLimitStackSize"};

@@ -45,12 +45,14 @@ warpwise_library(engine HOT
     isa/bit_fields.cpp
     isa/float_format.cpp
     isa/sync.cpp
+    isa/texture.cpp
     launch.cpp
     machine.cpp
     memory.cpp
     scheduler.cpp
     special_registers.cpp
     storage.cpp
+    textures/sampling.cpp
     trace.cpp
     unset.cpp
     warp.cpp

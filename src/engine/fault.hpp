@@ -20,6 +20,8 @@ enum class FaultKind : uint8_t {
   kReadOnly,
   kBadFree,
   kBadCall,
+  kBadTexture,  // `address` is the handle.
+  kOutsideSurface,
   kStackOverflow,
   kUnsetBranch,
   kUnsetAddress,

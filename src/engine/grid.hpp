@@ -23,6 +23,7 @@ class Grid {
 
   Outcome run();
   void give_up();
+  uint64_t epoch() const { return epoch_; }
 
   void report(const Fault& fault);
   // The first error stands.

@@ -22,6 +22,7 @@ Launch::~Launch() = default;
 
 Outcome Launch::run() { return grid_->run(); }
 void Launch::give_up() { grid_->give_up(); }
+uint64_t Launch::epoch() const { return grid_->epoch(); }
 
 Machine& Launch::machine() const { return grid_->machine; }
 const Kernel& Launch::kernel() const { return grid_->kernel; }

@@ -67,6 +67,8 @@ class Launch {
   Outcome run();
   // Ends a stalled launch as a hang.
   void give_up();
+  // Grows with every run in which a kernel that can stall did more than wait.
+  uint64_t epoch() const;
 
   Machine& machine() const;
   const Kernel& kernel() const;

@@ -7,6 +7,7 @@
 
 #include "engine/memory.hpp"
 #include "engine/origins.hpp"
+#include "engine/textures/texture.hpp"
 
 namespace warpwise::engine {
 
@@ -35,6 +36,7 @@ class Machine {
   const MachineOptions& options() const { return options_; }
   Memory& memory() { return memory_; }
   Origins& origins() { return origins_; }
+  Textures& textures() { return textures_; }
   Workers& workers() { return *workers_; }
 
   std::atomic<uint64_t> heap_bytes_used = 0;
@@ -44,6 +46,7 @@ class Machine {
   MachineOptions options_;
   Memory memory_;
   Origins origins_;
+  Textures textures_;
   std::unique_ptr<Workers> workers_;
 };
 

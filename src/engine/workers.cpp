@@ -4,6 +4,14 @@
 
 namespace warpwise::engine {
 
+void become_own_thread() {
+  pthread_setname_np(pthread_self(), kThreadName);
+  sigset_t signals;
+  sigfillset(&signals);
+  for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+}
+
 Workers::~Workers() {
   {
     std::scoped_lock lock(mutex_);
@@ -30,12 +38,7 @@ void Workers::finish() {
 }
 
 void Workers::serve() {
-  // The program's signals are for its own threads.
-  sigset_t signals;
-  sigfillset(&signals);
-  for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&signals, fault);
-  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
-
+  become_own_thread();
   std::unique_lock lock(mutex_);
   while (true) {
     wake_.wait(lock, [&] { return closing_ || unclaimed_ > 0; });

@@ -9,6 +9,11 @@
 
 namespace warpwise::engine {
 
+inline constexpr const char* kThreadName = "warpwise-engine";
+
+// Gives the calling thread that name, and leaves the program's signals to the program's threads.
+void become_own_thread();
+
 class Workers {
  public:
   ~Workers();

@@ -21,6 +21,7 @@ std::vector<Opcode> all_opcodes() {
            sync_opcodes,
            async_opcodes,
            control_opcodes,
+           texture_opcodes,
        }) {
     for (const Opcode& opcode : family()) opcodes.push_back(opcode);
   }

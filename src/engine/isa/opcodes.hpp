@@ -35,6 +35,7 @@ std::span<const Opcode> warp_opcodes();
 std::span<const Opcode> sync_opcodes();
 std::span<const Opcode> async_opcodes();
 std::span<const Opcode> control_opcodes();
+std::span<const Opcode> texture_opcodes();
 
 // Pieces of instructions that others are made from.
 Node copy_node(const KernelBuilder& builder, Reg to, Reg from, uint32_t site);
