@@ -1,0 +1,116 @@
+#include "checks/host/byte_set.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace warpwise::checks::host {
+
+ByteSet& ByteSet::operator=(ByteSet&& other) noexcept {
+  runs_ = std::move(other.runs_);
+  chunks_ = std::move(other.chunks_);
+  last_chunk_ = std::exchange(other.last_chunk_, nullptr);
+  begin_ = std::exchange(other.begin_, UINT64_MAX);
+  end_ = std::exchange(other.end_, 0);
+  return *this;
+}
+
+void ByteSet::widen(uint64_t begin, uint64_t end) {
+  begin_ = std::min(begin_, begin);
+  end_ = std::max(end_, end);
+}
+
+void ByteSet::add_run(uint64_t begin, uint64_t end) {
+  if (begin >= end) return;
+  widen(begin, end);
+  auto next = runs_.upper_bound(begin);
+  const bool continues = next != runs_.begin() && std::prev(next)->second >= begin;
+  uint64_t& run_end = (continues ? std::prev(next) : runs_.emplace_hint(next, begin, end))->second;
+  run_end = std::max(run_end, end);
+  for (; next != runs_.end() && next->first <= run_end; next = runs_.erase(next)) {
+    run_end = std::max(run_end, next->second);
+  }
+}
+
+void ByteSet::add(uint64_t begin, uint64_t end) {
+  if (end - begin >= kChunkBytes / 16) return add_run(begin, end);
+  while (begin < end) {
+    const uint64_t first = begin / kChunkBytes * kChunkBytes;
+    if (last_chunk_ == nullptr || last_chunk_->first != first) last_chunk_ = &*chunks_.try_emplace(first).first;
+    const uint64_t count = std::min(end - begin, 64 - begin % 64);
+    last_chunk_->second[(begin - first) / 64] |= UINT64_MAX >> (64 - count) << begin % 64;
+    widen(begin, begin + count);
+    begin += count;
+  }
+}
+
+void ByteSet::add(const ByteSet& other) {
+  widen(other.begin_, other.end_);
+  for (const auto& [begin, end] : other.runs_) add_run(begin, end);
+  for (const auto& [first, bits] : other.chunks_) {
+    Chunk& chunk = chunks_[first];
+    std::ranges::transform(chunk, bits, chunk.begin(), [](uint64_t a, uint64_t b) { return a | b; });
+  }
+}
+
+// kChunkBytes if there is none.
+uint64_t ByteSet::find_bit(const Chunk& chunk, uint64_t from, bool value) {
+  uint64_t wanted = UINT64_MAX << from % 64;
+  for (uint64_t word = from / 64; word < chunk.size(); ++word, wanted = UINT64_MAX) {
+    const uint64_t found = (value ? chunk[word] : ~chunk[word]) & wanted;
+    if (found != 0) return word * 64 + std::countr_zero(found);
+  }
+  return kChunkBytes;
+}
+
+void ByteSet::compact() {
+  constexpr size_t kFewRuns = 8;
+  last_chunk_ = nullptr;
+  std::erase_if(chunks_, [&](const auto& entry) {
+    const auto& [first, chunk] = entry;
+    std::array<std::pair<uint64_t, uint64_t>, kFewRuns> runs{};
+    uint64_t begin = find_bit(chunk, 0, true);
+    for (auto& run : runs) {
+      run = {begin, find_bit(chunk, begin, false)};
+      begin = find_bit(chunk, run.second, true);
+    }
+    if (begin != kChunkBytes) return false;
+    for (const auto& run : runs) add_run(first + run.first, first + run.second);
+    return true;
+  });
+}
+
+std::optional<uint64_t> ByteSet::first_in(uint64_t begin, uint64_t end) const {
+  if (begin >= end_ || end <= begin_) return std::nullopt;
+  uint64_t found = end;
+  const auto next = runs_.upper_bound(begin);
+  if (next != runs_.end()) found = std::min(found, next->first);
+  if (next != runs_.begin() && std::prev(next)->second > begin) found = begin;
+  for (auto chunk = chunks_.lower_bound(begin / kChunkBytes * kChunkBytes);
+       chunk != chunks_.end() && chunk->first < found; ++chunk) {
+    const uint64_t bit = find_bit(chunk->second, std::max(begin, chunk->first) - chunk->first, true);
+    if (bit != kChunkBytes) found = std::min(found, chunk->first + bit);
+  }
+  return found < end ? std::optional(found) : std::nullopt;
+}
+
+std::optional<uint64_t> ByteSet::any_in_common(const ByteSet& other) const {
+  if (other.begin_ >= end_ || other.end_ <= begin_) return std::nullopt;
+  for (const auto& [begin, end] : runs_) {
+    if (const auto common = other.first_in(begin, end)) return common;
+  }
+  for (const auto& [first, chunk] : chunks_) {
+    auto run = other.runs_.upper_bound(first);
+    if (run != other.runs_.begin()) --run;
+    for (; run != other.runs_.end() && run->first < first + kChunkBytes; ++run) {
+      if (const auto common = first_in(run->first, run->second)) return common;
+    }
+    const auto twin = other.chunks_.find(first);
+    for (uint64_t word = 0; twin != other.chunks_.end() && word < chunk.size(); ++word) {
+      if (const uint64_t both = chunk[word] & twin->second[word]) return first + word * 64 + std::countr_zero(both);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace warpwise::checks::host

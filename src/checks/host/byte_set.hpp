@@ -1,0 +1,49 @@
+// An exact set of offsets in an allocation.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+
+namespace warpwise::checks::host {
+
+// Long ranges are kept as runs and everything else as bitmaps, so a set takes at most an eighth of the bytes that it
+// spans, however scattered they are, and next to nothing when they are contiguous.
+class ByteSet {
+ public:
+  ByteSet() = default;
+  ByteSet(uint64_t begin, uint64_t end) { add_run(begin, end); }
+  ByteSet(ByteSet&& other) noexcept { *this = std::move(other); }
+  ByteSet& operator=(ByteSet&& other) noexcept;
+
+  void add(uint64_t begin, uint64_t end);
+  void add(const ByteSet& other);
+  // Turns bitmaps that hold only a few runs into runs.
+  void compact();
+
+  bool empty() const { return begin_ >= end_; }
+  // The least range that holds every member.
+  uint64_t begin() const { return begin_; }
+  uint64_t end() const { return end_; }
+
+  std::optional<uint64_t> first_in(uint64_t begin, uint64_t end) const;
+  std::optional<uint64_t> any_in_common(const ByteSet& other) const;
+  // True only of equal sets, and always of sets that were built in the same way.
+  bool same_as(const ByteSet& other) const { return runs_ == other.runs_ && chunks_ == other.chunks_; }
+
+ private:
+  static constexpr uint64_t kChunkBytes = 16384;
+  using Chunk = std::array<uint64_t, kChunkBytes / 64>;
+
+  static uint64_t find_bit(const Chunk& chunk, uint64_t from, bool value);
+  void add_run(uint64_t begin, uint64_t end);
+  void widen(uint64_t begin, uint64_t end);
+
+  std::map<uint64_t, uint64_t> runs_;  // Begin to end; no two touch.
+  std::map<uint64_t, Chunk> chunks_;   // By first offset.
+  std::pair<const uint64_t, Chunk>* last_chunk_ = nullptr;
+  uint64_t begin_ = UINT64_MAX, end_ = 0;
+};
+
+}  // namespace warpwise::checks::host

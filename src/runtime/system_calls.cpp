@@ -1,0 +1,55 @@
+// A system call does not trap on a protected page: it fails with EFAULT. A right program could meet that when it reads
+// a file into one half of a pinned buffer while the other is being copied. So these stand in front of libc's functions.
+//
+// The file leaves out libc's headers, whose inline and renamed forms of these functions would get in the way.
+#include "runtime/system_calls.hpp"
+
+#include <dlfcn.h>
+
+namespace {
+
+struct Piece {  // struct iovec
+  const void* bytes;
+  size_t size;
+};
+
+void before_pieces(const Piece* pieces, int count, bool writes) {
+  for (int i = 0; i < count; ++i) warpwise_before_system_call(pieces[i].bytes, pieces[i].size, writes);
+}
+
+}  // namespace
+
+#define WARPWISE_INTERPOSE(name, parameters, arguments, before)                              \
+  extern "C" __attribute__((visibility("default"))) size_t name parameters {                 \
+    static const auto original = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name)); \
+    before;                                                                                  \
+    return original arguments;                                                               \
+  }
+
+// Each of these has up to three more arguments, all passed in integer registers.
+#define WARPWISE_DESCRIPTOR_CALL(name, writes)                                                                         \
+  WARPWISE_INTERPOSE(name, (int file, void* bytes, size_t size, long a, long b, long c), (file, bytes, size, a, b, c), \
+                     warpwise_before_system_call(bytes, size, writes))
+#define WARPWISE_VECTOR_CALL(name, writes)                                                    \
+  WARPWISE_INTERPOSE(name, (int file, const Piece* pieces, int count), (file, pieces, count), \
+                     before_pieces(pieces, count, writes))
+#define WARPWISE_STREAM_CALL(name, writes)                                                                         \
+  WARPWISE_INTERPOSE(name, (const void* bytes, size_t size, size_t count, void* file), (bytes, size, count, file), \
+                     warpwise_before_system_call(bytes, size* count, writes))
+
+WARPWISE_DESCRIPTOR_CALL(read, true)
+WARPWISE_DESCRIPTOR_CALL(pread, true)
+WARPWISE_DESCRIPTOR_CALL(pread64, true)
+WARPWISE_DESCRIPTOR_CALL(recv, true)
+WARPWISE_DESCRIPTOR_CALL(recvfrom, true)
+WARPWISE_DESCRIPTOR_CALL(write, false)
+WARPWISE_DESCRIPTOR_CALL(pwrite, false)
+WARPWISE_DESCRIPTOR_CALL(pwrite64, false)
+WARPWISE_DESCRIPTOR_CALL(send, false)
+WARPWISE_DESCRIPTOR_CALL(sendto, false)
+WARPWISE_VECTOR_CALL(readv, true)
+WARPWISE_VECTOR_CALL(writev, false)
+WARPWISE_STREAM_CALL(fread, true)
+WARPWISE_STREAM_CALL(fread_unlocked, true)
+WARPWISE_STREAM_CALL(fwrite, false)
+WARPWISE_STREAM_CALL(fwrite_unlocked, false)

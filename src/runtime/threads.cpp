@@ -1,0 +1,30 @@
+#include "runtime/threads.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "engine/workers.hpp"
+
+namespace warpwise::runtime {
+
+void start_thread(std::function<void()> body) {
+  std::thread thread([body = std::move(body)] {
+    engine::become_own_thread();
+    body();
+  });
+  thread.detach();
+}
+
+unsigned count_program_threads() {
+  unsigned count = 0;
+  std::error_code unreadable;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", unreadable)) {
+    std::string name;
+    std::ifstream(task.path() / "comm") >> name;
+    count += name != engine::kThreadName ? 1 : 0;
+  }
+  return count;
+}
+
+}  // namespace warpwise::runtime
