@@ -100,6 +100,9 @@ std::vector<Statement> statements_on(const LaunchRecord& launch) {
     statements.push_back({Label::kNote, fmt::format("this was verified for one of its {} launches", launch.count)});
   }
   statements.push_back({Label::kHelp, how_to_change(tuning.advised())});
+  if (const uint32_t bytes = tuning.advised().shape.shared_bytes; bytes != tuning.original().shape.shared_bytes) {
+    statements.push_back({Label::kHelp, fmt::format("give each block {} bytes of dynamic shared memory", bytes)});
+  }
   return statements;
 }
 
