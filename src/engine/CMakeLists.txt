@@ -13,6 +13,7 @@ set(vector_sources
   isa/warp.cpp
   block.cpp)
 set(decoding_sources
+  decode/contraction.cpp
   decode/decode_function.cpp
   decode/decode_kernel.cpp
   decode/decoder.cpp

@@ -4,6 +4,9 @@ warpwise_library(replay SOURCES instruction_table.cpp replay.cpp USES warpwise_c
 warpwise_test(conformance SOURCES replay_test.cpp USES warpwise_replay)
 target_compile_definitions(conformance_test PRIVATE WARPWISE_CONFORMANCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
+warpwise_program_test(checked_matrices.cu)
+warpwise_program_test(faulty_matrices.cu)
+
 if(TARGET CUDA::cuda_driver)
   add_executable(conformance_record EXCLUDE_FROM_ALL record.cpp)
   warpwise_settings(conformance_record -O0)

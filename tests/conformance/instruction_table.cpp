@@ -18,8 +18,8 @@ struct Usage {
 };
 
 bool names_type(const std::string& word) {
-  const bool sub_byte = word.size() == 2 && std::string_view("bsu").find(word[0]) != std::string_view::npos;
-  return sub_byte || ptx::parse_type(word).has_value();
+  static const std::set<std::string> kSubByte = {"b1", "s2", "u2", "s4", "u4"};
+  return kSubByte.contains(word) || ptx::parse_type(word).has_value();
 }
 
 // By opcode. The kernel around each form does not count.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/decode/contraction.hpp"
 #include "engine/decode/decode_kernel.hpp"
 #include "engine/decode/decoder.hpp"
 
@@ -35,6 +36,7 @@ class FunctionDecoder {
   KernelBuilder& builder;
   const ptx::Module& module;
   const ptx::Function& source;
+  Contraction contraction = find_contraction(module, source);
 
  private:
   struct Place {

@@ -38,8 +38,12 @@ uint64_t add_floats(const uint64_t* in, uint32_t space) {
   const float sum = flush(value(in[0]) + value(in[1]));
   return std::isnan(sum) ? 0x7FFFFFFF : std::bit_cast<uint32_t>(sum);
 }
-uint64_t add_doubles(const uint64_t* in, uint32_t) {
-  return std::bit_cast<uint64_t>(std::bit_cast<double>(in[0]) + std::bit_cast<double>(in[1]));
+// In global memory a NaN goes through untouched. Shared memory is updated with the ordinary addition.
+uint64_t add_doubles(const uint64_t* in, uint32_t space) {
+  const auto old = std::bit_cast<double>(in[0]), addend = std::bit_cast<double>(in[1]);
+  if (static_cast<Space>(space) == Space::kGlobal && std::isunordered(old, addend))
+    return in[std::isnan(addend) ? 1 : 0];
+  return std::bit_cast<uint64_t>(old + (std::isnan(old) ? old : addend));
 }
 
 double half_sum(double a, double b) { return a + b; }

@@ -11,8 +11,11 @@ namespace {
 constexpr Type kWord = kTypeOf<uint32_t>;
 constexpr uint64_t kNotFound = 0xFFFFFFFF;
 
+// Of a field's position and length, the 32-bit forms read only the low byte.
+uint64_t field_amount(uint64_t amount, uint64_t width) { return width == 32 ? amount & 0xFF : amount; }
+
 uint64_t extract_field(const uint64_t* in, IntegerFormat format) {
-  const uint64_t width = format.bits, start = in[1] & 0xFF, length = in[2] & 0xFF;
+  const uint64_t width = format.bits, start = field_amount(in[1], width), length = field_amount(in[2], width);
   const uint64_t kept = start < width ? std::min(length, width - start) : 0;
   const uint64_t field = kept != 0 ? in[0] >> start & low_ones(kept) : 0;
   const bool negative = format.is_signed && length != 0 && (in[0] >> std::min(start + length - 1, width - 1) & 1) != 0;
@@ -20,9 +23,9 @@ uint64_t extract_field(const uint64_t* in, IntegerFormat format) {
 }
 
 uint64_t insert_field(const uint64_t* in, uint32_t width) {
-  const uint64_t start = in[2] & 0xFF;
+  const uint64_t start = field_amount(in[2], width);
   if (start >= width) return in[1];
-  const uint64_t field = low_ones(in[3] & 0xFF) << start;
+  const uint64_t field = low_ones(field_amount(in[3], width)) << start;
   return (in[1] & ~field) | (in[0] << start & field);
 }
 

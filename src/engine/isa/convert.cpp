@@ -173,6 +173,14 @@ uint64_t round_from_float(const uint64_t* in, FloatToFloat mode) {
   return mode.to == kTf32 ? bits << kTf32Shift : bits;
 }
 
+// As in arithmetic, .ftz judges the result as if the exponent had no lower limit.
+uint64_t narrow_and_flush(const uint64_t* in, Rounding rounding) {
+  constexpr FloatLayout kSingle = layout_of(kF32);
+  const uint64_t doubled = round_double(kF32, 2 * std::bit_cast<double>(in[0]), {rounding});
+  if ((doubled & ~kSingle.sign()) < 2 * kSingle.least_normal()) return doubled & kSingle.sign();
+  return round_from_float(in, {kF32, kF64, rounding});
+}
+
 // .rna, to nearest with ties away from zero, is integer arithmetic on the hardware, even for a NaN.
 uint64_t round_away_to_tf32(const uint64_t* in, uint32_t keeps_finite) {
   constexpr uint64_t kUnit = 1 << kTf32Shift, kInfinity = layout_of(kF32).infinity();
@@ -185,7 +193,9 @@ void convert_element(Decoder& d, FloatToFloat mode, Reg to, Reg from) {
   const bool plain = mode.rounding == Rounding::kNearest && !mode.keeps_finite && !mode.rectifies;
   if (plain && mode.from == kF32 && FloatType{mode.to}.is_half()) return narrow(d, mode.to, to, from);
   if (plain && mode.to == kF32 && FloatType{mode.from}.is_half()) {
-    d.copy(to, widen(d, mode.from, from));
+    const Reg wide = widen(d, mode.from, from);
+    // A bfloat16 is only shifted, so its NaNs stay as they are.
+    mode.from == kF16 ? d.lanewise<floating::canonical<float>>(to, {wide}) : d.copy(to, wide);
     return;
   }
   const bool widens = mode.from == kF32 && mode.to == kF64, narrows = mode.from == kF64 && mode.to == kF32;
@@ -206,12 +216,10 @@ void convert_pair(Decoder& d, FloatToFloat mode, FloatType from, Reg to) {
   join_bits(d, to, results, to_bits);
 }
 
-float canonical_single(float a) { return floating::canonical(a); }
-
-// Here .ftz concerns only single precision. It makes a NaN canonical, as arithmetic does.
+// Here .ftz concerns only single precision, and not on its way to f16. It makes a NaN canonical, as arithmetic does.
 Reg flush_single(Decoder& d, Reg from) {
   const Reg to = flush_subnormals(d, kF32, from);
-  d.lanewise<canonical_single>(to, {to}).error = ErrorRule::kSelect;
+  d.lanewise<floating::canonical<float>>(to, {to}).error = ErrorRule::kSelect;
   return to;
 }
 
@@ -226,16 +234,16 @@ void between_floats(Decoder& d, FloatType to, FloatType from) {
   if (to.elements == 2) return convert_pair(d, mode, from, output);
   const bool flushes = d.take("ftz");
   Reg value = d.input(1, register_type(from));
-  if (flushes && from.format == kF32) value = flush_single(d, value);
+  if (flushes && from.format == kF32 && to.format != kF16) value = flush_single(d, value);
   if (to.format == from.format) {
     value = widen(d, from.format, value);
     if (const auto direction = take_direction(d)) value = round_to_integral(d, *direction, from.format, value);
     narrow(d, to.format, output, value);
+  } else if (flushes && from.format == kF64 && to.format == kF32) {
+    scalar<narrow_and_flush>(d, mode.rounding, output, {value}).error = ErrorRule::kConvert;
   } else {
     convert_element(d, mode, output, value);
-    if (flushes && to.format == kF32) {
-      d.copy(output, from.format == kF64 ? flush_subnormals(d, kF32, output) : flush_single(d, output));
-    }
+    if (flushes && to.format == kF32) d.copy(output, flush_single(d, output));
   }
   if (d.take("sat")) saturate_in_place(d, to.format, output);
 }

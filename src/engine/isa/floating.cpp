@@ -2,8 +2,10 @@
 // second time is harmless. Only fma needs more care.
 #include "engine/isa/floating.hpp"
 
+#include <limits>
 #include <numbers>
 
+#include "engine/decode/decode_function.hpp"
 #include "engine/isa/halves.hpp"
 #include "engine/isa/mode.hpp"
 
@@ -63,6 +65,29 @@ T saturated(T a) {
   return a > 1 ? 1 : a > 0 ? a : 0;
 }
 float rectified(float a) { return a <= 0 ? 0 : a; }
+
+// .ftz judges a result as if the exponent had no lower limit, so it also flushes some that would round up to the least
+// normal number. `doubled` is the same result, computed at twice the size.
+float flushed_result(float result, float doubled) {
+  constexpr float kLeast = std::numeric_limits<float>::min();
+  return (std::abs(result) <= kLeast) & (std::abs(doubled) < 2 * kLeast) ? std::copysign(0.0F, result) : result;
+}
+// The same for a float that is about to be rounded to f16.
+float flushed_for_f16(float a) { return std::abs(a) < 0x1.FFEp-15F ? std::copysign(0.0F, a) : a; }
+
+// --use_fast_math puts .ftz everywhere, so the common instructions do it in one handler.
+template <float (*Meaning)(float, float)>
+float flushing_sum(float a, float b) {
+  return flushed(Meaning(flushed(a), flushed(b)));
+}
+template <float (*Meaning)(float, float)>
+float flushing_product(float a, float b) {
+  return flushed_result(Meaning(flushed(a), flushed(b)), Meaning(2 * flushed(a), flushed(b)));
+}
+float flushing_fused(float a, float b, float c) {
+  return flushed_result(fused(flushed(a), flushed(b), flushed(c)),
+                        std::fma(2 * flushed(a), flushed(b), 2 * flushed(c)));
+}
 
 // An inexact result is cut short and gets an odd last bit, so it lies on the true side of every tie of a shorter type.
 float fused_to_odd(float a, float b, float c) {
@@ -125,17 +150,14 @@ void run_directed(const Op& op, Warp& warp, LaneMask lanes) {
 using Core = std::function<Node&(Reg, std::vector<Reg>)>;
 
 // Surrounds it with the nodes that the type and .ftz, .sat and .relu call for.
-void compute(Decoder& d, FloatType type, size_t arity, ErrorRule rule, const Core& core) {
+void compute(Decoder& d, FloatType type, const std::vector<Reg>& operands, ErrorRule rule, const Core& core) {
   const FloatFormat format = type.format;
-  if (d.operand_count() != 1 + arity || (format != kF32 && format != kF64 && !type.is_half())) d.refuse();
+  if (format != kF32 && format != kF64 && !type.is_half()) d.refuse();
   const bool flushes = d.take("ftz"), saturates = d.take("sat"), rectifies = type.is_half() && d.take("relu");
   const bool divides = rule == ErrorRule::kDivide || rule == ErrorRule::kReciprocal || rule == ErrorRule::kRoot;
   d.site().cost = d.take_any({"approx", "full"}) ? Cost::kSpecialFunction
                   : format == kF64               ? (divides ? Cost::kDoubleDivide : Cost::kDouble)
                                                  : (divides ? Cost::kFloatDivide : Cost::kFloat);
-  std::vector<Reg> operands;
-  for (size_t at = 1; at <= arity; ++at) operands.push_back(d.input(at, register_type(type)));
-
   for_each_element(d, type.elements, d.output(0, register_type(type)), operands, [&](Reg to, std::vector<Reg> inputs) {
     for (Reg& input : inputs) input = widen(d, format, flushes ? flush_subnormals(d, format, input) : input);
     Reg result = flushes || saturates || type.is_half() ? d.temporary(format == kF64 ? 64 : 32) : to;
@@ -143,32 +165,97 @@ void compute(Decoder& d, FloatType type, size_t arity, ErrorRule rule, const Cor
     core(result, std::move(inputs)).error = type.is_half() ? ErrorRule::kNone : rule;
     if (saturates) result = saturate(d, result);
     if (rectifies) d.lanewise<rectified>(result, {result});
-    if (flushes && !type.is_half()) result = flush_subnormals(d, format, result);
+    if (flushes && format == kF16) d.lanewise<flushed_for_f16>(result, {result});
+    if (flushes && (format == kF32 || format == kBf16)) result = flush_subnormals(d, kF32, result);
     narrow(d, format, to, result);
-    if (flushes && type.is_half()) d.copy(to, flush_subnormals(d, format, to));
   });
 }
 
-void compute(Decoder& d, FloatType type, size_t arity, ErrorRule rule, Handler run) {
+std::vector<Reg> sources(Decoder& d, FloatType type, size_t count) {
+  if (d.operand_count() != 1 + count) d.refuse();
+  std::vector<Reg> operands;
+  for (size_t at = 1; at <= count; ++at) operands.push_back(d.input(at, register_type(type)));
+  return operands;
+}
+
+// The core that runs a handler under the instruction's rounding.
+Core rounded(Decoder& d, FloatType type, Handler run) {
   const Rounding rounding = take_rounding(d).value_or(Rounding::kNearest);
   if (rounding != Rounding::kNearest && type.is_half()) d.refuse();
-  compute(d, type, arity, rule, [&](Reg to, std::vector<Reg> inputs) -> Node& {
+  return [&d, rounding, run](Reg to, std::vector<Reg> inputs) -> Node& {
     Node& node =
         d.emit(rounding == Rounding::kNearest ? run : run_directed, {to}, std::move(inputs), Flow::kArithmetic);
     node.mode = static_cast<uint32_t>(rounding);
     node.detail = run;
     return node;
+  };
+}
+
+void compute(Decoder& d, FloatType type, size_t arity, ErrorRule rule, Handler run) {
+  compute(d, type, sources(d, type, arity), rule, rounded(d, type, run));
+}
+
+template <auto ForFloat, auto ForDouble>
+Handler handler_for(Decoder& d, FloatType type) {
+  return type.format == kF64 ? d.handler<Lanewise<ForDouble>::run>() : d.handler<Lanewise<ForFloat>::run>();
+}
+
+template <auto ForFloat, auto ForDouble, auto Flushing>
+Handler handler_for(Decoder& d, FloatType type) {
+  if (type.format == kF32 && d.take("ftz")) return d.handler<Lanewise<Flushing>::run>();
+  return handler_for<ForFloat, ForDouble>(d, type);
+}
+
+Handler fused_handler(Decoder& d, FloatType type) {
+  if (type.is_half()) return d.handler<Lanewise<fused_to_odd>::run>();
+  return handler_for<fused<float>, fused<double>, flushing_fused>(d, type);
+}
+
+// Decodes an addition or subtraction as one with a multiplication in it, if ptxas would make it one.
+bool absorb_product(Decoder& d, FloatType type, bool subtracts) {
+  const Contraction& contraction = d.function.contraction;
+  const auto found = contraction.sums.find(&d.instruction);
+  if (found == contraction.sums.end()) return false;
+  const Contraction::Sum sum = found->second;
+  const auto [a, b] = contraction.products.at(sum.product).factors;
+  const Reg addend = d.input(3 - sum.operand, register_type(type));
+  const Core multiply_add = rounded(d, type, fused_handler(d, type));
+  const auto negate = [&](Reg& value) {
+    const Reg from = std::exchange(value, d.temporary(type.format == kF64 ? 64 : 32));
+    d.emit(handler_for<negation<float>, negation<double>>(d, type), {value}, {from}, Flow::kArithmetic).error =
+        type.is_half() ? ErrorRule::kNone : ErrorRule::kNegate;
+  };
+  compute(d, type, {a, b, addend}, ErrorRule::kFusedMultiplyAdd, [&](Reg to, std::vector<Reg> inputs) -> Node& {
+    if (sum.negated != (subtracts && sum.operand == 2)) negate(inputs[1]);
+    if (subtracts && sum.operand == 1) negate(inputs[2]);
+    return multiply_add(to, std::move(inputs));
   });
+  return true;
+}
+
+// Leaves a multiplication's factors for the sums that absorb it. Returns whether that is all there is to do.
+bool defer_product(Decoder& d, FloatType type) {
+  const auto found = d.function.contraction.products.find(&d.instruction);
+  if (found == d.function.contraction.products.end()) return false;
+  Contraction::Product& product = found->second;
+  std::ranges::copy(sources(d, type, 2), product.factors.begin());
+  for (Reg& factor : product.factors) {
+    if (!product.factors_change) break;
+    const Reg original = std::exchange(factor, d.temporary(d.bits(factor)));
+    d.copy(factor, original);
+  }
+  if (product.is_read) return false;
+  d.take("ftz");
+  d.site().cost = Cost::kFree;
+  return true;
 }
 
 template <auto Meaning>
 constexpr size_t kArity = std::tuple_size_v<typename Lanewise<Meaning>::Inputs>;
 
-template <auto ForFloat, auto ForDouble>
+template <auto ForFloat, auto... Others>
 void either(Decoder& d, FloatType type, ErrorRule rule) {
-  const bool wide = type.format == kF64;
-  compute(d, type, kArity<ForFloat>, rule,
-          wide ? d.handler<Lanewise<ForDouble>::run>() : d.handler<Lanewise<ForFloat>::run>());
+  compute(d, type, kArity<ForFloat>, rule, handler_for<ForFloat, Others...>(d, type));
 }
 
 // These call the C library, so no vector path would be faster.
@@ -191,7 +278,7 @@ void min_or_max(Decoder& d, FloatType type) {
     return either<extreme<Least, float>, extreme<Least, double>>(d, type, ErrorRule::kSelect);
   }
   if (type.format == kF64) d.refuse();
-  compute(d, type, 2, ErrorRule::kSelect, [&](Reg to, std::vector<Reg> inputs) -> Node& {
+  compute(d, type, sources(d, type, 2), ErrorRule::kSelect, [&](Reg to, std::vector<Reg> inputs) -> Node& {
     return scalar<special_extreme>(d, mode, to, std::move(inputs));
   });
 }
@@ -216,18 +303,24 @@ Reg saturate(Decoder& d, Reg from) {
   return to;
 }
 
-void add(Decoder& d, FloatType type) { either<sum<float>, sum<double>>(d, type, ErrorRule::kAdd); }
-void sub(Decoder& d, FloatType type) { either<difference<float>, difference<double>>(d, type, ErrorRule::kSubtract); }
-void mul(Decoder& d, FloatType type) { either<product<float>, product<double>>(d, type, ErrorRule::kMultiply); }
-void fma(Decoder& d, FloatType type) {
-  if (type.is_half()) return compute(d, type, 3, ErrorRule::kNone, d.handler<Lanewise<fused_to_odd>::run>());
-  either<fused<float>, fused<double>>(d, type, ErrorRule::kFusedMultiplyAdd);
+void add(Decoder& d, FloatType type) {
+  if (absorb_product(d, type, false)) return;
+  either<sum<float>, sum<double>, flushing_sum<sum>>(d, type, ErrorRule::kAdd);
 }
+void sub(Decoder& d, FloatType type) {
+  if (absorb_product(d, type, true)) return;
+  either<difference<float>, difference<double>, flushing_sum<difference>>(d, type, ErrorRule::kSubtract);
+}
+void mul(Decoder& d, FloatType type) {
+  if (defer_product(d, type)) return;
+  either<product<float>, product<double>, flushing_product<product>>(d, type, ErrorRule::kMultiply);
+}
+void fma(Decoder& d, FloatType type) { compute(d, type, 3, ErrorRule::kFusedMultiplyAdd, fused_handler(d, type)); }
 void div(Decoder& d, FloatType type) {
   if (type.format == kF32 && d.has("approx")) {
     return compute(d, type, 2, ErrorRule::kDivide, d.handler<Lanewise<quick_quotient>::run>());
   }
-  either<quotient<float>, quotient<double>>(d, type, ErrorRule::kDivide);
+  either<quotient<float>, quotient<double>, flushing_product<quotient>>(d, type, ErrorRule::kDivide);
 }
 void abs(Decoder& d, FloatType type) { either<magnitude<float>, magnitude<double>>(d, type, ErrorRule::kSelect); }
 void neg(Decoder& d, FloatType type) { either<negation<float>, negation<double>>(d, type, ErrorRule::kNegate); }

@@ -42,6 +42,9 @@ T canonical(T value) {
   return value;
 }
 
+// What .ftz makes of an operand.
+inline float flushed(float a) { return std::abs(a) < 0x1p-126F ? std::copysign(0.0F, a) : a; }
+
 // Of two NaNs the hardware passes on a certain one, and a processor whichever the compiler put first.
 template <class T>
 T unless_nan(T preferred, T operand) {

@@ -4,11 +4,13 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/isa/floating.hpp"
+
 namespace warpwise::engine {
 namespace {
 
 constexpr FloatLayout kSingle = layout_of(FloatFormat::kF32), kHalf = layout_of(FloatFormat::kF16);
-constexpr uint32_t kSingleNan = kSingle.nan(), kHalfNan = kHalf.nan(), kHalfSign = kHalf.sign();
+constexpr uint32_t kHalfNan = kHalf.nan(), kHalfSign = kHalf.sign();
 constexpr uint32_t kHalfInfinity = kHalf.infinity();
 constexpr unsigned kExtraFractionBits = kSingle.fraction_bits - kHalf.fraction_bits;
 constexpr uint32_t kExtraBias = (kSingle.bias() - kHalf.bias()) << kSingle.fraction_bits;
@@ -19,9 +21,8 @@ uint32_t joined(uint32_t low, uint32_t high) { return high << 16 | (low & 0xFFFF
 uint32_t from_f16(uint32_t bits) {
   const uint32_t magnitude = bits & (kHalfSign - 1);
   const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
-  const uint32_t normal = (magnitude << kExtraFractionBits) + (magnitude == kHalfInfinity ? 2 : 1) * kExtraBias;
-  const uint32_t number = (bits & kHalfSign) << 16 | (magnitude < kHalf.least_normal() ? subnormal : normal);
-  return magnitude > kHalfInfinity ? kSingleNan : number;
+  const uint32_t normal = (magnitude << kExtraFractionBits) + (magnitude >= kHalfInfinity ? 2 : 1) * kExtraBias;
+  return (bits & kHalfSign) << 16 | (magnitude < kHalf.least_normal() ? subnormal : normal);
 }
 
 // Drops the low bits, rounding to even.
@@ -43,11 +44,7 @@ uint32_t to_f16(float value) {
 uint32_t to_bf16(float value) { return std::isnan(value) ? kHalfNan : shortened<16>(std::bit_cast<uint32_t>(value)); }
 
 // `infinity` is also the mask of the exponent.
-uint32_t flushed(uint32_t bits, uint32_t infinity) { return (bits & infinity) == 0 ? bits & ~(infinity - 1) : bits; }
-
-float flushed_single(float a) {
-  return std::bit_cast<float>(flushed(std::bit_cast<uint32_t>(a), static_cast<uint32_t>(kSingle.infinity())));
-}
+uint32_t flushed_half(uint32_t bits, uint32_t infinity) { return (bits & infinity) == 0 ? bits & kHalfSign : bits; }
 
 }  // namespace
 
@@ -101,9 +98,9 @@ Reg flush_subnormals(Decoder& d, FloatFormat format, Reg from) {
   if (format == FloatFormat::kF64) return from;
   const Reg to = d.temporary(layout_of(format).bits());
   if (format == FloatFormat::kF32) {
-    d.lanewise<flushed_single>(to, {from}).error = ErrorRule::kSelect;
+    d.lanewise<floating::flushed>(to, {from}).error = ErrorRule::kSelect;
   } else {
-    d.lanewise<flushed>(to, {from, d.constant(layout_of(format).infinity(), 32)});
+    d.lanewise<flushed_half>(to, {from, d.constant(layout_of(format).infinity(), 32)});
   }
   return to;
 }

@@ -61,6 +61,8 @@ uint64_t encode(const MatrixProduct& product, double value) {
 struct Strip {
   const double *a, *b;
   unsigned k, n;
+
+  Strip part(unsigned first, unsigned count) const { return {a + first, b + first * n, count, n}; }
 };
 
 // The power of two that the exponent field stands for, or zero for a zero.
@@ -116,11 +118,16 @@ void fold(Strip strip, T* sums, Step step) {
   }
 }
 
-// The m8n8k4 shape of f16 runs on the ordinary float units.
-void multiply_in_floats(Strip strip, double* sums) {
-  std::array<float, kColumns> products{};
-  fold(strip, products.data(), [](double a, double b, float sum) { return static_cast<float>(a * b) + sum; });
-  for (unsigned j = 0; j < kColumns; ++j) sums[j] = products[j] + static_cast<float>(sums[j]);
+// The m8n8k4 shape of f16 runs on the ordinary float units. They sum two products at a time for a result in f16, and
+// all four for one in f32.
+void multiply_in_floats(Strip strip, FloatFormat result, double* sums) {
+  const unsigned depth = result == kF16 ? 2 : 4;
+  for (unsigned k = 0; k < strip.k; k += depth) {
+    std::array<float, kColumns> partial{};
+    fold(strip.part(k, depth), partial.data(),
+         [](double a, double b, float sum) { return static_cast<float>(a * b) + sum; });
+    for (unsigned j = 0; j < kColumns; ++j) sums[j] = partial[j] + static_cast<float>(sums[j]);
+  }
 }
 
 [[gnu::noinline]] void multiply_doubles(Strip strip, double* sums) { fold(strip, sums, floating::fused<double>); }
@@ -135,12 +142,15 @@ void multiply(const MatrixProduct& product, Strip strip, double* sums) {
     const RoundingScope scope(product.rounding);
     multiply_doubles(strip, sums);
   } else if (product.batches > 1) {
-    multiply_in_floats(strip, sums);
+    multiply_in_floats(strip, *result, sums);
   } else if (product.a.element.field.bits == 8) {
     multiply_fp8(strip, *result, sums);
   } else {
-    accumulate(
-        strip, *factors, *result, [](unsigned) { return true; }, sums);
+    const unsigned depth = factors == kTf32 && product.shape.n == 16 ? 4 : strip.k;  // wmma takes tf32 in two passes.
+    for (unsigned k = 0; k < strip.k; k += depth) {
+      accumulate(
+          strip.part(k, depth), *factors, *result, [](unsigned) { return true; }, sums);
+    }
   }
 }
 
