@@ -1,0 +1,68 @@
+// One small mistake for each value of the first argument. A tag such as [overrun] lets the tests find a line.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+__global__ void fill(int* out, int n) {
+  const int i = threadIdx.x;
+  if (i < n) out[i] = 1000 + i;  // [overrun]
+}
+
+__global__ void agree(int* out) {
+  *out = blockDim.x;  // Every thread stores the same value, which is only a warning.
+}
+
+__global__ void count(int* total) {
+  *total += threadIdx.x;  // warpwise: ignore race
+}
+
+__global__ void spin(unsigned long long* out) {
+  for (unsigned long long i = 0; i != ~0ULL; ++i) atomicAdd(out, 1ULL);  // [endless]
+}
+
+__device__ __noinline__ int descend(const int* in, int depth) {
+  return *in == depth + 1 ? 0 : descend(in, depth + 1) * descend(in + 1, depth) + 1;  // [recursion]
+}
+
+__global__ void recurse(int* out) { *out = descend(out, 0); }
+
+__global__ void unsupported(int* out) {
+  asm volatile("multimem.st.b32 [%0], %1;" ::"l"(out), "r"(1));  // [unsupported]
+}
+
+__global__ void nothing(int* out) { *out = 1; }
+
+int main(int argc, char** argv) {
+  const std::string mistake = argc > 1 ? argv[1] : "";
+  int* memory = nullptr;
+  cudaMalloc(&memory, 32 * sizeof(int));
+  cudaMemset(memory, 0, 32 * sizeof(int));
+
+  const bool overruns = mistake == "overrun" || mistake == "crash" || mistake == "wait";
+  fill<<<1, 64>>>(memory, overruns ? 33 : 32);  // [launch]
+  if (mistake == "warning") agree<<<1, 64>>>(memory);
+  if (mistake == "ignored") count<<<1, 64>>>(memory);
+  if (mistake == "endless") spin<<<1, 32>>>(reinterpret_cast<unsigned long long*>(memory));
+  if (mistake == "recursion") recurse<<<1, 1>>>(memory);
+  if (mistake == "unsupported") unsupported<<<1, 1>>>(memory);
+  if (mistake == "absurd") std::puts(cudaGetErrorName(cudaMalloc(&memory, size_t{1} << 50)));
+  if (mistake == "launches") {
+    for (int i = std::atoi(argv[2]); i > 0; --i) nothing<<<1, 1>>>(memory);
+  }
+  cudaDeviceSynchronize();
+
+  if (mistake == "crash") std::raise(SIGABRT);
+  if (mistake == "where") std::puts(realpath("/proc/self/exe", nullptr));
+  if (mistake == "wait") {
+    if (const pid_t child = fork()) dprintf(STDOUT_FILENO, "%d\n", child);
+    pause();
+  }
+  if (mistake == "echo") {
+    for (int c = 0; (c = std::getchar()) != EOF;) std::putchar(c);
+  }
+  if (mistake != "absurd") cudaFree(memory);
+  return mistake == "echo" ? 7 : 0;
+}
