@@ -46,12 +46,13 @@ function(warpwise_add_subdirectories parent)
   endforeach()
 endfunction()
 
-# Appends the targets of a folder, and of those below it, to a list.
-function(warpwise_append_targets list folder)
+# Sets `result` to the targets of a folder and of those below it.
+function(warpwise_list_targets result folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
   foreach(child ${children})
-    warpwise_append_targets(targets ${child})
+    warpwise_list_targets(below ${child})
+    list(APPEND targets ${below})
   endforeach()
-  set(${list} ${${list}} ${targets} PARENT_SCOPE)
+  set(${result} ${targets} PARENT_SCOPE)
 endfunction()

@@ -106,7 +106,8 @@ def check(source: Path, command: list[str], arguments: list[str]) -> Iterator[st
         if case.faults:
             result = run([*command, "-DFIXED"], case_arguments)
         for problem in signs_of_fault(result):
-            yield f"{case.name or source.name}{' -DFIXED' if case.faults else ''}: {problem}\n{result.output}{result.report}"
+            build = " -DFIXED" if case.faults else ""
+            yield f"{case.name or source.name}{build}: {problem}\n{result.output}{result.report}"
         output += result.output
 
     recorded = source.with_suffix(".out")

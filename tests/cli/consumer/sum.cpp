@@ -1,3 +1,5 @@
+#include <cuda_runtime.h>
+
 #include <cstdio>
 #include <warpwise/warpwise.hpp>
 
