@@ -47,9 +47,25 @@ void for_each_element(const Download& download, Visit visit) {
   }
 }
 
+// Whoever gives a kernel NaNs or infinities expects to get some back.
+class FeedLog : public engine::Observer {
+ public:
+  explicit FeedLog(std::set<std::string>& kernels) : kernels_(kernels) {}
+  void finish(const engine::Launch& launch) override {
+    if (launch.fed_non_finite()) kernels_.insert(launch.kernel().name);
+  }
+
+ private:
+  std::set<std::string>& kernels_;
+};
+
 class PrecisionCheck : public Check {
  public:
   using Check::Check;
+
+  std::unique_ptr<engine::Observer> observe(const engine::Kernel&) override {
+    return std::make_unique<FeedLog>(fed_kernels_);
+  }
 
   void on_result(const Download& download, bool copied) override {
     const engine::Storage& storage = download.allocation->storage;
@@ -88,6 +104,7 @@ class PrecisionCheck : public Check {
     }
     const auto report = [&](report::Finding finding, uint64_t count, engine::OriginId id) {
       const engine::Origin& origin = context_.machine.origins()[id];
+      if (id != 0 && fed_kernels_.contains(origin.kernel)) return;
       finding.count = count;
       finding.message = fmt::format("{} of {} {}", count,
                                     counted(total, sizeof(T) == 4 ? "float result" : "double result"), finding.message);
@@ -142,6 +159,8 @@ class PrecisionCheck : public Check {
                 "compare with `fabs(got - expected) <= {} * fabs(expected)`, not with `==`",
                 tolerance)};
   }
+
+  std::set<std::string> fed_kernels_;
 };
 
 }  // namespace

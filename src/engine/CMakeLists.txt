@@ -50,6 +50,7 @@ warpwise_library(engine HOT
     launch.cpp
     machine.cpp
     memory.cpp
+    repetition.cpp
     scheduler.cpp
     special_registers.cpp
     storage.cpp

@@ -64,6 +64,7 @@ inline bool is_read_only(const Region& region) {
 
 inline void describe_access(Access& access, const Op& op, const Warp& warp, const Region& region, LaneMask lanes,
                             uint32_t width, AccessKind kind) {
+  access.shape = 0;
   access.width = width;
   access.lanes = lanes;
   access.kind = kind;
@@ -115,32 +116,90 @@ inline void spread_over_stacks(Access& access, uint32_t stack_bytes) {
 }
 
 template <class Address>
-bool locate_at_once(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width, AccessKind kind) {
+Shape* learn_shape(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width, AccessKind kind) {
   const Address* addresses = warp.cells<Address>(place);
   const Address first = addresses[first_lane(lanes)];
   uint64_t address = first + op.displacement;
   const Region region = find_region(op, warp, op.node->space, address);
-  if (region.storage == nullptr || (kind != AccessKind::kLoad && is_read_only(region))) return false;
-  if (region.target.allocation != nullptr && region.target.allocation->freed) return false;
+  const Allocation* allocation = region.target.allocation;
+  if (region.storage == nullptr || (kind != AccessKind::kLoad && is_read_only(region))) return nullptr;
+  if (allocation != nullptr && allocation->freed) return nullptr;
 
-  Access& access = warp.block->accesses[0];
+  Shape& shape = warp.block->shape_for(op);
+  shape.key = 0;
+  Access& access = shape.access;
   Address far = 0;
-  uint32_t low_bits = address;
   const uint32_t misalignment = width - 1;
   for_all_lanes([&](unsigned lane) {
-    const Address offset = (addresses[lane] - first) & lane_filter<Address>(lanes, lane);
-    access.offsets[lane] = offset;
-    far |= ((offset + Address{kReach}) & ~Address{2 * kReach - 1}) | (offset & misalignment);
+    const Address distance = (addresses[lane] - first) & lane_filter<Address>(lanes, lane);
+    reinterpret_cast<Address*>(shape.distances)[lane] = distance;
+    access.offsets[lane] = distance;
+    far |= ((distance + Address{kReach}) & ~Address{2 * kReach - 1}) | (distance & misalignment);
   });
-  if (far != 0 || (low_bits & misalignment) != 0) return false;
+  if (far != 0 || (address & misalignment) != 0) return nullptr;
   describe_access(access, op, warp, region, lanes, width, kind);
   const uint64_t offset = address - region.begin + rebase(access);
-  if (offset > region.target.size || access.span > region.target.size - offset) return false;
+  if (offset > region.target.size || access.span > region.target.size - offset) return nullptr;
+  shape.origin = first + op.displacement - offset;
+  shape.limit = region.target.size - access.span;
   access.base = region.storage_offset + offset;
   access.address = region.hardware_address + offset;
   if (access.space == Space::kLocal) spread_over_stacks(access, warp.block->stack_bytes);
-  warp.block->access_count = 1;
-  return true;
+  shape.storage_offset = access.base - offset;
+  shape.hardware_address = region.hardware_address;
+  access.shape = ++warp.block->shapes_seen;
+  // Another thread may free a block of the heap at any time, and the host's memory has no slack to read past.
+  if (allocation == nullptr || allocation->kind != MemoryKind::kHeap) shape.key = op.at[Op::kShapeKey];
+  const bool may_fit = access.pattern == Access::Pattern::kScattered && width == 4 && lanes == kAllLanes &&
+                       (allocation == nullptr || !allocation->host_visible());
+  shape.windows = may_fit ? Shape::Windows::kUntried : Shape::Windows::kUnfit;
+  warp.block->latest = {&access, 1};
+  return &shape;
+}
+
+[[gnu::noinline]] void fit_windows(Shape& shape) {
+  shape.windows = Shape::Windows::kUnfit;
+  for (unsigned window = 0; window < kLanes / Shape::kWindowLanes; ++window) {
+    const std::span offsets(shape.access.offsets + window * Shape::kWindowLanes, Shape::kWindowLanes);
+    const auto [least, most] = std::ranges::minmax(offsets);
+    if (most - least >= 4 * Shape::kWindowLanes) return;
+    shape.window_offsets[window] = least;
+    for (unsigned at = 0; at < offsets.size(); ++at)
+      shape.window_words[window * Shape::kWindowLanes + at] = (offsets[at] - least) / 4;
+  }
+  shape.windows = Shape::Windows::kFit;
+}
+
+template <class Address>
+Shape* recognise_shape(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width, AccessKind kind) {
+  Block& block = *warp.block;
+  Shape& shape = block.shape_for(op);
+  Access& access = shape.access;
+  if (shape.key == op.at[Op::kShapeKey] && access.lanes == lanes) {
+    const Address *addresses = warp.cells<Address>(place), *distances = reinterpret_cast<Address*>(shape.distances);
+    const Address first = addresses[first_lane(lanes)], address = first + op.displacement,
+                  offset = address - shape.origin;
+    Address differs = 0;
+    if (lanes == kAllLanes) {
+      for_all_lanes([&](unsigned lane) { differs |= (addresses[lane] - first) ^ distances[lane]; });
+    } else {
+      for_all_lanes([&](unsigned lane) {
+        differs |= ((addresses[lane] - first) & lane_filter<Address>(lanes, lane)) ^ distances[lane];
+      });
+    }
+    if ((differs | (address & (width - 1))) == 0 && offset <= shape.limit) [[likely]] {
+      access.base = shape.storage_offset + offset;
+      access.address = shape.hardware_address + offset;
+      access.warp = warp.index;
+      access.site = access.blamed = op.site;
+      if (warp.depth != 0) access.blamed = warp.blame(op.site, lanes);
+      if (access.space == Space::kLocal) access.storage = warp.stacks.get();
+      if (shape.windows == Shape::Windows::kUntried) fit_windows(shape);
+      block.latest = {&access, 1};
+      return &shape;
+    }
+  }
+  return block.learn[sizeof(Address) == 8](op, warp, lanes, place, width, kind);
 }
 
 bool host_has_mapped(uint64_t address) {
@@ -269,8 +328,9 @@ void write_datum(const Access& access, unsigned lane, const Datum& datum) {
   move_whole(access.storage->bytes() + offset, datum.bytes.data(), access.width);
 }
 
-Locator locator(VectorPath path, bool wide_addresses) {
-  return wide_addresses ? vectorised<locate_at_once<uint64_t>>(path) : vectorised<locate_at_once<uint32_t>>(path);
+void choose_locators(Block& block, VectorPath path) {
+  block.locate = {vectorised<recognise_shape<uint32_t>>(path), vectorised<recognise_shape<uint64_t>>(path)};
+  block.learn = {vectorised<learn_shape<uint32_t>>(path), vectorised<learn_shape<uint64_t>>(path)};
 }
 
 Request request_of(const Op& op, const Warp& warp, LaneMask lanes, AccessKind kind, uint32_t width) {
@@ -281,7 +341,7 @@ Request request_of(const Op& op, const Warp& warp, LaneMask lanes, AccessKind ki
 
 std::span<Access> resolve(const Op& op, Warp& warp, const Request& request) {
   Block& block = *warp.block;
-  block.access_count = 0;
+  std::span<Access>& parts = block.latest = {block.parts.data(), 0};
   LaneMask faulty = 0;
   for (unsigned lane : EachLane(request.lanes)) {
     uint64_t address = request.addresses[lane];
@@ -292,14 +352,14 @@ std::span<Access> resolve(const Op& op, Warp& warp, const Request& request) {
     }
     const uint64_t stack = region.target.space == Space::kLocal ? uint64_t{lane} * block.stack_bytes : 0;
     const uint64_t offset = region.storage_offset + (address - region.begin) + stack;
-    const std::span<Access> parts(block.accesses.data(), block.access_count);
     auto part = std::ranges::find_if(parts, [&](const Access& known) {
       return known.storage == region.storage && offset - known.base + kReach < 2 * kReach;
     });
-    Access& access = part != parts.end() ? *part : block.accesses[block.access_count++];
+    Access& access = block.parts[part - parts.begin()];
     if (part == parts.end()) {
       describe_access(access, op, warp, region, lane_bit(lane), request.width, request.kind);
       access.first = parts.empty();
+      parts = {parts.data(), parts.size() + 1};
       access.base = offset;
       access.address = region.hardware_address + (address - region.begin);
     }
@@ -307,7 +367,7 @@ std::span<Access> resolve(const Op& op, Warp& warp, const Request& request) {
     access.offsets[lane] = offset - access.base;
   }
   if (faulty != 0) report_faults(op, warp, request, faulty);
-  const std::span<Access> parts(block.accesses.data(), block.access_count);
+
   for (Access& access : parts) {
     const int32_t least = rebase(access);
     access.base += least;

@@ -10,9 +10,27 @@
 
 namespace warpwise::engine {
 
-// The fast way, for lanes that all lie soundly in one storage: fills block.accesses[0] from the register at `place`.
-// Returns false, having done nothing, in any other case.
-Locator locator(VectorPath path, bool wide_addresses);
+// The fast way, for lanes that all lie soundly in one storage, with their addresses in the register at `place`.
+// Returns null, having reported nothing, in any other case.
+inline Shape* locate(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width, AccessKind kind) {
+  return warp.block->locate[op.at[Op::kShapeKey] & 1](op, warp, lanes, place, width, kind);
+}
+void choose_locators(Block& block, VectorPath path);
+
+// For a shape whose windows fit. `from` is the access's base, in its storage or in a plane beside it.
+inline void gather_by_windows(const Shape& shape, const void* from, void* to) {
+  using Window = uint32_t __attribute__((vector_size(4 * Shape::kWindowLanes), aligned(4)));
+  for (unsigned window = 0; window < kLanes / Shape::kWindowLanes; ++window) {
+    const Window words =
+        *reinterpret_cast<const Window*>(static_cast<const uint8_t*>(from) + shape.window_offsets[window]);
+    const Window order = reinterpret_cast<const Window*>(shape.window_words)[window];
+#ifdef __clang__
+    static_cast<Window*>(to)[window] = __builtin_shufflevector(words, order);
+#else
+    static_cast<Window*>(to)[window] = __builtin_shuffle(words, order);
+#endif
+  }
+}
 
 // The general way.
 struct Request {

@@ -79,12 +79,12 @@ void Block::release_if_complete(unsigned number) {
     barrier.arrived[at] = 0;
     for (Group& group : std::span(warp.groups.data(), warp.group_count)) {
       if (group.state != Group::State::kAtBarrier || group.barrier != number) continue;
-      const Node& node = *code.steps[group.step].end->node;
-      for (Reg output : node.outputs) {
+      if (barrier.voters != 0 && !code.steps[group.step].end->node->outputs.empty()) {
+        const Node& node = *code.steps[group.step].end->node;
         const uint32_t result = (node.mode & kBarrierCount) != 0 ? barrier.votes
                                 : (node.mode & kBarrierAnd) != 0 ? uint32_t{barrier.votes == barrier.voters}
                                                                  : uint32_t{barrier.votes != 0};
-        for (unsigned lane : EachLane(group.lanes)) warp.put(output, lane, {result, {}});
+        for (unsigned lane : EachLane(group.lanes)) warp.put(node.outputs[0], lane, {result, {}});
       }
       if (barrier.expected_threads != 0) notify_sync(&BlockObserver::on_pass, uint64_t{number}, at, group.lanes);
       group.step = code.steps[group.step].next;

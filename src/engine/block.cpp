@@ -15,6 +15,7 @@ namespace {
 
 // Our frames are not the hardware's, so recursion gets this much beyond the program's own limit.
 constexpr uint32_t kRecursionBytes = 32 << 10;
+constexpr uint32_t kMostShapes = 128;
 
 uint64_t read_parameter(const Storage& parameters, const Preset& preset) {
   uint64_t bits = 0;
@@ -35,7 +36,8 @@ void broadcast(const Warp& warp, const Register& reg, uint64_t bits) {
 
 }  // namespace
 
-Block::Block(const Kernel& kernel) : kernel(kernel), code(*kernel.code) {
+Block::Block(const Kernel& kernel)
+    : kernel(kernel), code(*kernel.code), shapes(std::min(std::bit_ceil(code.shapes), kMostShapes)) {
   for (const Preset& preset : code.presets) {
     if (preset.kind != Preset::Kind::kSpecial) continue;
     if (special_registers()[preset.value].varies == SpecialRegister::Varies::kByBlock)
@@ -53,6 +55,7 @@ void Block::attach(Grid& launch_grid) {
     if (new_shape || !lasts) fill(preset);
   }
   tallies.assign(code.steps.size(), {});
+  for (Shape& shape : shapes) shape.key = 0;
   for (Observer* observer : grid->observers) {
     if (auto watcher = observer->watch(grid->launch)) observers_.push_back(std::move(watcher));
   }
@@ -65,18 +68,18 @@ void Block::fit_to_launch() {
     shape_ = config.block;
     warps.resize((shape_.volume() + kLanes - 1) / kLanes);
     registers_.release();
-    uint8_t* bank = registers_.reserve(code.block_bank_bytes + uint64_t{code.warp_bank_bytes} * warps.size());
+    register_bytes_ = code.block_bank_bytes + uint64_t{code.warp_bank_bytes} * warps.size();
+    uint8_t* bank = registers_.reserve(register_bytes_);
     for (uint32_t at = 0; at < warps.size(); ++at) {
       Warp& warp = warps[at];
       warp.banks[0] = bank + code.block_bank_bytes + uint64_t{code.warp_bank_bytes} * at;
-      warp.banks[1] = bank;
+      warp.banks[1] = bank - 1;
       warp.block = this;
       warp.code = &code;
       warp.index = at;
       warp.present = lanes_below(shape_.volume() - at * kLanes);
     }
-    locate[0] = locator(options.vector_path, false);
-    locate[1] = locator(options.vector_path, true);
+    choose_locators(*this, options.vector_path);
     blend[0] = vectorised<blend_lanes<uint32_t>>(options.vector_path);
     blend[1] = vectorised<blend_lanes<uint64_t>>(options.vector_path);
   }
@@ -145,6 +148,7 @@ void Block::start(uint64_t block_index) {
   }
   for (unsigned number : EachLane(std::exchange(busy_barriers_, 0))) barriers_[number] = {};
   live_warps_ = lanes_below(warps.size());
+  repetition_.quiet_slices = 0;
   ended = some_exited_ = reported_absentees_ = false;
   for (Warp& warp : warps) {
     warp.live = warp.present;

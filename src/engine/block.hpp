@@ -12,13 +12,14 @@
 #include "engine/events.hpp"
 #include "engine/fault.hpp"
 #include "engine/launch.hpp"
+#include "engine/shape.hpp"
 #include "engine/warp.hpp"
 
 namespace warpwise::engine {
 
 class Grid;
 
-using Locator = bool (*)(const Op&, Warp&, LaneMask, uint32_t place, uint32_t width, AccessKind);  // See access.hpp.
+using Locator = Shape* (*)(const Op&, Warp&, LaneMask, uint32_t place, uint32_t width, AccessKind);  // See access.hpp.
 
 class Block {
  public:
@@ -27,7 +28,7 @@ class Block {
     kWorking,
     kPolling,     // It may be waiting for another block.
     kWaiting,     // It did nothing but wait, and will go on so until memory changes.
-    kDeadlocked,  // Every thread is at a barrier that cannot complete.
+    kDeadlocked,  // Nothing can end it: its barriers cannot complete, or it goes round in circles.
   };
 
   explicit Block(const Kernel& kernel);
@@ -39,6 +40,7 @@ class Block {
   // Runs for a slice of time.
   State run();
 
+  Shape& shape_for(const Op& op) { return shapes[op.at[Op::kShapeKey] / 2 & shape_mask]; }
   void report(Fault fault, const Warp& warp);
   // Ends the whole launch.
   void abort(Warp& warp, DeviceError error);
@@ -62,12 +64,14 @@ class Block {
   std::vector<SharedSlot> shared;
   uint32_t stack_bytes = 0;  // Of each thread.
 
-  // The parts of the latest memory instruction.
-  std::array<Access, kLanes> accesses;
-  uint32_t access_count = 0;
+  std::span<Access> latest;  // The parts of the latest memory instruction: in a shape, or in `parts`.
+  std::array<Access, kLanes> parts;
+  std::vector<Shape> shapes;  // A power of two of them.
+  uint32_t shape_mask = shapes.size() - 1;
+  uint64_t shapes_seen = 0;
   alignas(64) uint64_t spill[kLanes];                           // Results on their way to some lanes of a register.
   void (*blend[2])(void* to, const void* from, LaneMask) = {};  // For narrow and for wide registers.
-  Locator locate[2] = {};
+  std::array<Locator, 2> locate{}, learn{};                     // For narrow and for wide addresses.
 
   std::vector<BlockObserver*> global_observers, shared_observers, local_observers, sync_observers;
   std::vector<Launch::Tally> tallies;
@@ -90,12 +94,16 @@ class Block {
   void subscribe();
 
   // scheduler.cpp
+  State run_slice();
   void run_warp(Warp& warp);
   void run_group(Warp& warp, Group group, uint32_t limit);
   bool goes_round_again(Warp& warp, Group& group);
   LaneMask branch(Warp& warp, const Step& step, LaneMask lanes);
   void switch_on(Warp& warp, const Group& group);
   void exit(Warp& warp, LaneMask lanes);
+
+  // repetition.cpp
+  State watch_for_repetition(State state, uint64_t effects_before);
 
   // calls.cpp
   void call(Warp& warp, const Group& group);
@@ -105,6 +113,7 @@ class Block {
 
   // barriers.cpp
   void arrive(Warp& warp, Group group);
+  bool arrive_plainly(Warp& warp, Group group);
   void release_if_complete(unsigned number);
   void check_absentees(const Barrier& barrier);
   void recount_barriers(const Warp& warp);
@@ -116,6 +125,7 @@ class Block {
   void meet(Warp& warp, LaneMask lanes);
 
   Plane registers_;
+  uint64_t register_bytes_ = 0;
   device::Dim3 shape_{0, 0, 0};
   std::vector<std::unique_ptr<BlockObserver>> observers_;
   std::vector<BlockObserver*> divergence_observers_, step_observers_;
@@ -126,6 +136,12 @@ class Block {
   bool some_exited_ = false, reported_absentees_ = false;
   uint32_t budget_ = 0;  // Back edges left in this slice.
   bool polled_ = false, only_waited_ = false;
+
+  struct Repetition {
+    uint64_t quiet_slices = 0, changes_seen = 0;
+    bool polled = false, found = false;
+    std::vector<uint8_t> state, earlier_state;
+  } repetition_;
 };
 
 // Runs an op for a warp that has unset registers or is being traced.

@@ -128,6 +128,9 @@ struct Node {
 
 struct alignas(64) Op {
   static constexpr size_t kOperands = 8;
+  // A memory access with room to spare has its shape's key here: twice a number that it shares with the accesses of
+  // like size through the same register, plus one for a 64-bit address.
+  static constexpr size_t kShapeKey = kOperands - 1;
 
   Handler run;
   const Node* node;
@@ -150,6 +153,7 @@ struct Step {
   LoopKind loop = LoopKind::kWorks;  // Of the loop that this step heads.
   uint32_t next = 0, taken = 0;
   uint32_t instructions = 0;
+  bool plain_barrier = false;  // Barrier 0 for all threads, with no vote.
 };
 
 // A function. Its frame holds its results and parameters, then its local variables; a caller writes its arguments just
@@ -202,7 +206,7 @@ struct Code {
   std::map<uint64_t, uint32_t> routine_at;
   std::vector<LocalObject> local_objects;
   std::vector<Pointer> pointers;
-  uint32_t warp_bank_bytes = 0, block_bank_bytes = 0, shadows = 1;
+  uint32_t warp_bank_bytes = 0, block_bank_bytes = 0, shadows = 1, shapes = 0;
   uint32_t next_predicate = 0;  // Predicates share cache lines, sixteen to each.
   uint32_t stack_bytes = 0;     // Enough for each routine once.
   bool recursive = false, may_wait = false, uses_grid_workspace = false;

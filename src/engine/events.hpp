@@ -25,6 +25,7 @@ struct Access {
   // Lane l touches `width` bytes at `base + offsets[l]` in the storage. The least offset is 0, as are those of lanes
   // that take no part.
   alignas(64) uint32_t offsets[kLanes];
+  uint64_t shape;  // Within one observer's life, accesses that share a shape other than 0 have equal lanes and offsets.
   uint64_t base;
   uint32_t span;  // From `base` to the end of the last byte touched.
   uint32_t width;

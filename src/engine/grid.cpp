@@ -119,6 +119,7 @@ void Grid::resolve_pointers() {
 
 Outcome Grid::run() {
   if (finished_) return outcome_;
+  ++changes;
   started_ = Clock::now();
   next_progress_ = started_ + kProgressEvery;
   stopping_ = recruited_ = false;

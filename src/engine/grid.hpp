@@ -51,6 +51,9 @@ class Grid {
   Reach stored, updated, unguarded;
 
   std::atomic<DeviceError> error = DeviceError::kNone;
+  std::atomic<bool> fed_non_finite = false;
+  // Counts the slices in which a block had effects, and the times that the launch was resumed.
+  std::atomic<uint64_t> changes = 0;
   Position unsupported;
   std::vector<Position> positions;
   std::map<uint64_t, std::string> output, error_output;  // By block.

@@ -89,6 +89,8 @@ class Launch {
   };
   std::span<const Tally> tallies() const;
   double cpu_seconds() const;
+  // Whether it computed with a NaN or an infinity that no kernel had made.
+  bool fed_non_finite() const;
 
   // The argument of a parameter of 8 bytes or fewer, zero-extended.
   uint64_t argument(size_t parameter) const;

@@ -25,13 +25,18 @@ constexpr uint32_t kUnsetBranches = 100000;
 bool behind(const Group& a, const Group& b) { return a.depth != b.depth ? a.depth > b.depth : a.step < b.step; }
 
 // Removes the ready lanes that are furthest behind. `limit` is the step at which they catch up with the next.
-bool take_next(Warp& warp, Group& next, uint32_t& limit) {
+inline bool take_next(Warp& warp, Group& next, uint32_t& limit) {
+  limit = kNoLimit;
+  if (warp.group_count == 1) {
+    next = warp.groups[0];
+    warp.group_count = next.state == Group::State::kReady ? 0 : 1;
+    return warp.group_count == 0;
+  }
   next.lanes = 0;
   for (const Group& group : std::span(warp.groups.data(), warp.group_count)) {
     if (group.state == Group::State::kReady && (next.lanes == 0 || behind(group, next))) next = group;
   }
   if (next.lanes == 0) return false;
-  limit = kNoLimit;
   for (uint32_t at = warp.group_count; at-- > 0;) {
     Group& group = warp.groups[at];
     if (group.state != Group::State::kReady || group.depth != next.depth) continue;
@@ -58,6 +63,11 @@ bool wake(Warp& warp) {
 }  // namespace
 
 Block::State Block::run() {
+  const uint64_t effects_before = effects;
+  return watch_for_repetition(run_slice(), effects_before);
+}
+
+Block::State Block::run_slice() {
   polled_ = false;
   for (uint32_t round = 0; round < kRoundsPerSlice; ++round) {
     const uint64_t effects_before = effects;
@@ -86,7 +96,7 @@ Block::State Block::run() {
   return polled_ ? State::kPolling : State::kWorking;
 }
 
-void Block::run_warp(Warp& warp) {
+[[gnu::always_inline]] inline void Block::run_warp(Warp& warp) {
   budget_ = kSliceBackEdges;
   Group group;
   for (uint32_t limit = 0; budget_ > 0 && !ended && take_next(warp, group, limit);) run_group(warp, group, limit);
@@ -98,6 +108,22 @@ void Block::run_warp(Warp& warp) {
     if (unset != 0 && ++warp.unset_branches > kUnsetBranches) abort(warp, DeviceError::kNone);
   }
   return warp.predicate(step.end->at[0]) & lanes;
+}
+
+// The usual case of `arrive`: a whole warp at the barrier where the others are.
+[[gnu::always_inline]] inline bool Block::arrive_plainly(Warp& warp, Group group) {
+  Barrier& barrier = barriers_[0];
+  const Site* site = code.steps[group.step].end->site;
+  if (group.lanes != warp.live || (barrier.site != site && barrier.site != nullptr)) return false;
+  barrier.site = site;
+  barrier.expected_threads = 0;
+  barrier.arrived[warp.index] = group.lanes;
+  barrier.whole_warps |= lane_bit(warp.index);
+  busy_barriers_ |= 1;
+  warp.store_lanes = 0;
+  warp.add({group.step, group.lanes, group.depth, Group::State::kAtBarrier});
+  if ((live_warps_ & ~barrier.whole_warps) == 0) release_if_complete(0);
+  return true;
 }
 
 void Block::run_group(Warp& warp, Group group, uint32_t limit) {
@@ -144,7 +170,8 @@ void Block::run_group(Warp& warp, Group group, uint32_t limit) {
         resolve_collectives(warp, false);
         return;
       case Control::kBarrier:
-        return arrive(warp, group);
+        if (!step.plain_barrier || !arrive_plainly(warp, group)) arrive(warp, group);
+        return;
       case Control::kSwitch:
         return switch_on(warp, group);
       case Control::kCall:

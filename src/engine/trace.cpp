@@ -27,7 +27,7 @@ std::string describe_access(const Op& op, const Warp& warp, unsigned lane) {
   const Node& node = *op.node;
   const Block& block = *warp.block;
   if (node.role != Role::kLoad && node.role != Role::kStore && node.role != Role::kAtomic) return {};
-  for (const Access& access : std::span(block.accesses.data(), block.access_count)) {
+  for (const Access& access : block.latest) {
     if (!has_lane(access.lanes, lane) || node.element.bits == 0 || node.element.bits > 64) continue;
     if (access.space == Space::kLocal || access.space == Space::kParam) continue;
     const std::span<const Reg> regs = node.role == Role::kStore ? std::span(node.inputs).subspan(1) : node.outputs;

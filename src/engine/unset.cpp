@@ -127,7 +127,7 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
         warp.unset.clear(registers[output], lanes);
       }
     }
-    warp.block->access_count = node.flow == Flow::kMemory ? 0 : warp.block->access_count;
+    if (node.flow == Flow::kMemory) warp.block->latest = {};
     if (sound != 0) op.run(op, warp, sound);
     return;
   }

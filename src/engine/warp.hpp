@@ -72,9 +72,9 @@ struct PendingCopy {
 struct Warp {
   template <class T>
   T* cells(uint32_t place) const {
-    return static_cast<T*>(__builtin_assume_aligned(banks[place & 1] + (place & ~1U), 64));
+    return static_cast<T*>(__builtin_assume_aligned(banks[place & 1] + place, 64));
   }
-  LaneMask& predicate(uint32_t place) const { return *reinterpret_cast<LaneMask*>(banks[place & 1] + (place & ~1U)); }
+  LaneMask& predicate(uint32_t place) const { return *reinterpret_cast<LaneMask*>(banks[place & 1] + place); }
 
   // One lane at a time, for what is rare. `write` leaves the shadow alone.
   uint64_t read_at(uint32_t place, unsigned bits, unsigned lane) const {
@@ -107,7 +107,7 @@ struct Warp {
   const Site* blame_caller(const Site* site, unsigned lane) const;
   void add(const Group& group) { groups[group_count++] = group; }
 
-  uint8_t* banks[2] = {};  // Its own registers, and the block's.
+  uint8_t* banks[2] = {};  // Its own registers; and the block's, less the 1 that their places have added.
   Block* block = nullptr;
   const Code* code = nullptr;
   uint32_t index = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 namespace warpwise::perf {
 namespace {
@@ -21,7 +22,8 @@ class ShapeMemo {
  public:
   // Null after forgetting what it knew, if the request has another shape.
   const Passes* find(const Access& access) {
-    if (lanes_ != access.lanes || std::memcmp(offsets_, access.offsets, sizeof offsets_) != 0) {
+    const bool familiar = std::exchange(shape_, access.shape) == access.shape && access.shape != 0;
+    if (!familiar && (lanes_ != access.lanes || std::memcmp(offsets_, access.offsets, sizeof offsets_) != 0)) {
       lanes_ = access.lanes;
       std::memcpy(offsets_, access.offsets, sizeof offsets_);
       known_ = 0;
@@ -43,6 +45,7 @@ class ShapeMemo {
     return access.address % (access.space == Space::kGlobal ? kLineBytes : kWordBytes);
   }
 
+  uint64_t shape_ = 0;
   LaneMask lanes_ = 0;
   uint32_t known_ = 0;
   uint32_t offsets_[engine::kLanes];

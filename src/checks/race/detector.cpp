@@ -66,6 +66,8 @@ class Detector::Judge {
       const uint64_t number = offset(engine::first_lane(lanes)) >> Page::kBits;
       with_page(number, [&](Page& page) {
         page.prepare(touch_.shift, false);
+        if (first_page == last_page && touch_.pattern == Pattern::kScattered) lanes = touch_own_locations(page);
+        if (lanes == 0) return;
         do {
           touch_lane(page, engine::first_lane(lanes));
           lanes &= lanes - 1;
@@ -129,6 +131,32 @@ class Detector::Judge {
     }
     if (touch_.record != 0) remember(page, at, 0, keeps_latest);
     return true;
+  }
+
+  // The quick way for scattered lanes whose locations only they themselves have touched. Returns the other lanes.
+  engine::LaneMask touch_own_locations(Page& page) {
+    if (page.shift() != touch_.shift || touch_.record == 0 || page.find(Page::kFarthest) != nullptr)
+      return touch_.lanes;
+    Cell* const target = page.make(overwrites_ ? Page::kWrite : Page::kLatest);
+    const Cell* other = page.find(overwrites_ ? Page::kLatest : Page::kWrite);
+    const uint32_t within = touch_.base % Page::kBytes, shift = touch_.shift, *offsets = touch_.offsets;
+    const Cell mine = cell_of(touch_.record, 0);
+    Cell own_cells[2] = {mine, mine};  // The latest record of this warp's that each slot has shown.
+    const auto is_own = [&](Cell cell, unsigned lane, Cell& known) {
+      if (cell == 0 || cell == known + lane) return true;
+      const Record& record = records_[record_of(cell)];
+      if (lane_of(cell) != lane || record.block != own_.block || record.warp != own_.warp || record.strong())
+        return false;
+      known = cell - lane;
+      return true;
+    };
+    for (engine::LaneMask lanes = touch_.lanes; lanes != 0; lanes &= lanes - 1) {
+      const unsigned lane = engine::first_lane(lanes), at = (within + offsets[lane]) >> shift;
+      if (!is_own(target[at], lane, own_cells[0]) || (other != nullptr && !is_own(other[at], lane, own_cells[1])))
+        return lanes;
+      target[at] = mine + lane;
+    }
+    return 0;
   }
 
   void touch_lane(Page& page, unsigned lane) {
@@ -230,6 +258,7 @@ void Detector::forget_shared() {
     variable.state = SharedVariable::State::kUntouched;
     variable.listed.clear();
     variable.offsets.clear();
+    variable.latest_shape = 0;
   }
 }
 
@@ -286,9 +315,11 @@ void Detector::check_shared(const Access& access) {
   if (access.kind != AccessKind::kStore && (variable.state == State::kUntouched || variable.state == alone) &&
       variable.listed.size() < kMostListed) {
     variable.state = alone;
-    variable.listed.push_back({touch, static_cast<uint32_t>(variable.offsets.size())});
-    if (access.pattern == Pattern::kScattered)
+    if (access.pattern == Pattern::kScattered &&
+        (std::exchange(variable.latest_shape, access.shape) != access.shape || access.shape == 0)) {
       variable.offsets.insert(variable.offsets.end(), access.offsets, access.offsets + kLanes);
+    }
+    variable.listed.push_back({touch, static_cast<uint32_t>(variable.offsets.size())});
     return;
   }
   const auto apply = [&](const Touch& what, const Access* live) {
@@ -299,7 +330,8 @@ void Detector::check_shared(const Access& access) {
   if (std::exchange(variable.state, State::kMixed) != State::kMixed) {
     if (variable.pages.empty()) variable.pages.resize(access.storage->size() / Page::kBytes + 1);
     for (SharedVariable::Listed& listed : variable.listed) {
-      listed.touch.offsets = variable.offsets.data() + listed.first_offset;
+      if (listed.touch.pattern == Pattern::kScattered)
+        listed.touch.offsets = &variable.offsets[listed.offsets_end - kLanes];
       apply(listed.touch, nullptr);
     }
   }

@@ -73,11 +73,12 @@ class Detector : public engine::BlockObserver {
     enum class State : uint8_t { kUntouched, kOnlyRead, kOnlyUpdated, kMixed };
     struct Listed {
       Touch touch;
-      uint32_t first_offset;
+      uint32_t offsets_end;
     };
     State state = State::kUntouched;
     std::vector<Listed> listed;
     std::vector<uint32_t> offsets;
+    uint64_t latest_shape = 0;  // Whose offsets are the last in the list.
     std::deque<Page> pages;
   };
   struct KnownBuffer {

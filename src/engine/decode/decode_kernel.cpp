@@ -177,6 +177,17 @@ void KernelBuilder::size_stack(const std::vector<FlowGraph>& graphs) {
   }
 }
 
+void KernelBuilder::lay_out(Node moved) {
+  const Node& node = code.nodes.emplace_back(std::move(moved));
+  Op& op = code.ops.emplace_back(code.lay_out(node, kernel.sites[node.site]));
+  const size_t operands = node.outputs.size() + node.inputs.size();
+  if (node.flow != Flow::kMemory || node.inputs.empty() || operands > Op::kShapeKey) return;
+  const auto shape = shapes_.try_emplace({node.inputs[0], node.space, node.role, operands << 8 | node.element.bits},
+                                         shapes_.size() + 1);
+  op.at[Op::kShapeKey] = 2 * shape.first->second + (node.wide_address ? 1 : 0);
+  code.shapes = shapes_.size();
+}
+
 void KernelBuilder::lay_out(std::vector<FlowGraph>& graphs) {
   size_t nodes = 0;
   for (const FlowGraph& graph : graphs) {
@@ -192,12 +203,12 @@ void KernelBuilder::lay_out(std::vector<FlowGraph>& graphs) {
       }
       if (block.nodes.back().control == Control::kSwitch) block.nodes.back().targets = block.successors;
       Step step{.begin = code.ops.data() + code.ops.size(), .loop = block.loop, .instructions = block.site_count};
-      for (Node& node : block.nodes) {
-        const Node& kept = code.nodes.emplace_back(std::move(node));
-        code.ops.push_back(code.lay_out(kept, kernel.sites[kept.site]));
-      }
+      for (Node& node : block.nodes) lay_out(std::move(node));
+      const Node& last = code.nodes.back();
       step.end = &code.ops.back();
-      step.control = code.nodes.back().control;
+      step.control = last.control;
+      step.plain_barrier = last.control == Control::kBarrier && (last.mode & ~kBarrierAligned) == 0 &&
+                           literal(last.inputs[0]) == 0 && literal(last.inputs[1]) == 0;
       if (!block.successors.empty())
         std::tie(step.next, step.taken) = std::tie(block.successors.front(), block.successors.back());
       code.may_wait |= step.loop != LoopKind::kWorks;

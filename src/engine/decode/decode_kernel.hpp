@@ -40,9 +40,11 @@ class KernelBuilder {
   void lay_out_shared_memory();
   void size_stack(const std::vector<FlowGraph>& graphs);
   void lay_out(std::vector<FlowGraph>& graphs);
+  void lay_out(Node node);
 
   std::map<std::tuple<Preset::Kind, uint64_t, uint32_t, unsigned>, Reg> presets_;
   std::map<Reg, uint64_t> literals_;
+  std::map<std::tuple<Reg, Space, Role, size_t>, uint32_t> shapes_;
   std::map<const ptx::Variable*, uint32_t> shared_slots_;
   uint32_t dynamic_alignment_ = 0;  // 0 while there is no dynamic shared memory.
   std::vector<const Program::Symbol*> functions_;

@@ -162,8 +162,15 @@ class ErrorTracker {
   }
 
   void instrument_arithmetic(Node node) {
-    // The rule needs the inputs after the node has run.
     const Reg result = node.outputs[0];
+    if (const Handler joint = joint_handler(node.error, bits(result), builder_.options.vector_path);
+        joint != nullptr && node.mode == 0) {
+      node.detail = std::exchange(node.run, joint);
+      node.outputs.push_back(error_output(result));
+      for (Reg error : errors_of(node.inputs, false)) node.inputs.push_back(error);
+      return nodes_.push_back(std::move(node));
+    }
+    // The rule needs the inputs after the node has run.
     if (std::ranges::find(node.inputs, result) != node.inputs.end())
       node.outputs[0] = builder_.new_register(bits(result));
     node.stores_errors = true;

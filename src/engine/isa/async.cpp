@@ -118,7 +118,7 @@ void run_barrier(const Op& op, Warp& warp, LaneMask lanes) {
     }
     for (Reg output : node.outputs) warp.put(output, lane, {result, {}});
   }
-  warp.block->access_count = 0;
+  warp.block->latest = {};
 }
 
 void emit_barrier(Decoder& d, BarrierAction action, size_t address, std::vector<Reg> outputs, Reg count, Reg bytes) {

@@ -90,10 +90,8 @@ void update_unset(const Op& op, Warp& warp, const Access& access, unsigned lane,
 
 std::span<Access> locate_atomic(const Op& op, Warp& warp, LaneMask lanes, uint32_t width) {
   Block& block = *warp.block;
-  if (block.locate[op.node->wide_address](op, warp, lanes, op.at[op.node->outputs.size()], width,
-                                          AccessKind::kAtomic)) {
-    return {block.accesses.data(), 1};
-  }
+  if (locate(op, warp, lanes, op.at[op.node->outputs.size()], width, AccessKind::kAtomic) != nullptr)
+    return block.latest;
   const Request request = request_of(op, warp, lanes, AccessKind::kAtomic, width);
   const std::span<Access> parts = resolve(op, warp, request);
   for (const Access& access : parts) lanes &= ~access.lanes;

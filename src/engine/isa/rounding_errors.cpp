@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <numbers>
 
+#include "engine/access.hpp"
+#include "engine/grid.hpp"
 #include "engine/isa/lanewise.hpp"
 #include "engine/rounding_error.hpp"
 #include "engine/unset.hpp"
@@ -95,6 +98,8 @@ template <class T, class From>
 [[gnu::noinline]] T examine(const Op& op, Warp& warp, unsigned lane, T result, T error,
                             std::span<const Tracked<From>> inputs) {
   const auto any = [&](auto holds) { return std::ranges::any_of(inputs, holds); };
+  const bool fed = any([](auto in) { return !std::isfinite(in.value) && std::isfinite(in.error); });
+  if (fed) warp.block->grid->fed_non_finite.store(true, std::memory_order_relaxed);
   if (std::isfinite(result)) {
     if (!std::isfinite(error)) return 0;
     if (has_lost_digits(result, error) && !any([](auto in) { return has_lost_digits(in.value, in.error); })) {
@@ -102,7 +107,7 @@ template <class T, class From>
     }
     return error;
   }
-  if (any([](auto in) { return !std::isfinite(in.value) && std::isfinite(in.error); })) return 0;
+  if (fed) return 0;
   if (std::isinf(result)) return std::numeric_limits<T>::infinity();
   for (const Tracked<From>& in : inputs) {
     if (std::isnan(in.value)) return nan_born_at<T>(birthplace(in.error));
@@ -157,14 +162,70 @@ void track_integer(const Op& op, Warp& warp, LaneMask lanes) {
                  [=](unsigned lane) { return static_cast<T>(static_cast<Exact>(values[lane]) - results[lane]); });
 }
 
-std::span<const Access> latest_accesses(const Warp& warp) {
-  return {warp.block->accesses.data(), warp.block->access_count};
+// The node's own handler, and then its rule, for when some lane needs a closer look. The result goes by way of a
+// stand-in, since it may replace an input.
+template <auto Rule, size_t Count, class T>
+[[gnu::noinline]] void compute_then_track(const Op& op, Warp& warp, LaneMask lanes) {
+  const uint32_t result = warp.code->registers[warp.code->shadow_scratch[0][sizeof(T) / 4]].place;
+  Op part = op;
+  part.at[0] = result;
+  std::copy_n(op.at + 2, Count, part.at + 1);
+  std::any_cast<Handler>(op.node->detail)(part, warp, lanes);
+  part = op;
+  std::tie(part.at[0], part.at[1]) = std::pair(op.at[1], result);
+  vectorised<track<Rule, Count, T>>(warp.block->grid->machine.options().vector_path)(part, warp, lanes);
+  warp.block->blend[sizeof(T) == 8](warp.cells<T>(op.at[0]), warp.cells<T>(result), lanes);
+}
+
+template <auto Value, auto Rule, class T, size_t... Index>
+inline void apply_both(const Op& op, Warp& warp, LaneMask lanes, std::index_sequence<Index...>) {
+  constexpr size_t kCount = sizeof...(Index);
+  const T* const values[] = {warp.cells<T>(op.at[2 + Index])...};
+  const T* const inherited[] = {warp.cells<T>(op.at[2 + kCount + Index])...};
+  alignas(64) T results[kLanes], errors[kLanes];
+  BitsOf<T> unusual = 0;
+  for_all_lanes([&](unsigned lane) {
+    results[lane] = Value(values[Index][lane]...);
+    errors[lane] = Rule(results[lane], Tracked<T>{values[Index][lane], inherited[Index][lane]}...);
+    // These rules make the error of a result that is not finite NaN or infinite, and so fail this test too.
+    unusual |=
+        kLossThreshold<T> * std::abs(results[lane]) - std::abs(errors[lane]) >= 0 ? 0 : kLaneBits<BitsOf<T>>[lane];
+  });
+  if ((unusual & lanes) != 0) return compute_then_track<Rule, kCount, T>(op, warp, lanes);
+  write_lanes<T>(warp, op.at[0], lanes, [&](unsigned lane) { return results[lane]; });
+  write_lanes<T>(warp, op.at[1], lanes, [&](unsigned lane) { return errors[lane]; });
+}
+
+template <auto Value, auto Rule, size_t Count, class T>
+void compute_and_track(const Op& op, Warp& warp, LaneMask lanes) {
+  apply_both<Value, Rule, T>(op, warp, lanes, std::make_index_sequence<Count>{});
+}
+
+template <class Operation, class T>
+T plainly(T a, T b) {
+  return Operation{}(a, b);
+}
+template <class T>
+T plainly_fused(T a, T b, T c) {
+  return std::fma(a, b, c);
+}
+
+template <class T>
+Handler joint_handler_for(ErrorRule rule, VectorPath path) {
+  if (rule == ErrorRule::kAdd) return vectorised<compute_and_track<plainly<std::plus<>, T>, of_sum<T>, 2, T>>(path);
+  if (rule == ErrorRule::kSubtract)
+    return vectorised<compute_and_track<plainly<std::minus<>, T>, of_difference<T>, 2, T>>(path);
+  if (rule == ErrorRule::kMultiply)
+    return vectorised<compute_and_track<plainly<std::multiplies<>, T>, of_product<T>, 2, T>>(path);
+  if (rule == ErrorRule::kFusedMultiplyAdd)
+    return vectorised<compute_and_track<plainly_fused<T>, of_fused<T>, 3, T>>(path);
+  return nullptr;
 }
 
 template <class T>
 void load_errors(const Op& op, Warp& warp, LaneMask lanes) {
   const size_t count = op.displacement;
-  const std::span<const Access> parts = latest_accesses(warp);
+  const std::span<const Access> parts = warp.block->latest;
   const bool whole = parts.size() == 1 && parts[0].lanes == lanes && parts[0].storage->errors() != nullptr;
   for (size_t at = 0; at < count && !whole; ++at) write_lanes<T>(warp, op.at[at], lanes, [](unsigned) { return T{0}; });
   for (const Access& access : parts) {
@@ -179,6 +240,8 @@ void load_errors(const Op& op, Warp& warp, LaneMask lanes) {
       } else if (access.lanes == kAllLanes && access.pattern == Access::Pattern::kConsecutive && count == 1) {
         write_lanes<T>(warp, op.at[at], kAllLanes,
                        [=](unsigned lane) { return reinterpret_cast<const T*>(from)[lane]; });
+      } else if (sizeof(T) == 4 && access.shape != 0 && shape_of(access).windows == Shape::Windows::kFit) {
+        gather_by_windows(shape_of(access), from, warp.cells<T>(op.at[at]));
       } else {
         write_lanes<T>(warp, op.at[at], access.lanes, [&](unsigned lane) { return error_at(access.offsets[lane]); });
       }
@@ -210,7 +273,7 @@ inline uint8_t* error_plane(const Access& access, unsigned size) {
 template <class T>
 void store_errors(const Op& op, Warp& warp, LaneMask) {
   const size_t count = op.displacement;
-  for (const Access& access : latest_accesses(warp)) {
+  for (const Access& access : warp.block->latest) {
     for (size_t at = 0; at < count; ++at) {
       const T *values = warp.cells<T>(op.at[at]), *errors = warp.cells<T>(op.at[count + at]);
       BitsOf<T> inexact = 0, unusual = 0;
@@ -234,7 +297,7 @@ void store_errors(const Op& op, Warp& warp, LaneMask) {
 template <class T>
 void add_errors(const Op& op, Warp& warp, LaneMask) {
   const T *olds = warp.cells<T>(op.at[0]), *addends = warp.cells<T>(op.at[1]), *inherited = warp.cells<T>(op.at[2]);
-  for (const Access& access : latest_accesses(warp)) {
+  for (const Access& access : warp.block->latest) {
     for (unsigned lane : EachLane(access.lanes)) {
       const T sum = olds[lane] + addends[lane];
       const T added = sum_residue(olds[lane], addends[lane], sum) + inherited[lane];
@@ -300,6 +363,10 @@ Handler handler_for(ErrorRule rule, unsigned input_bits, VectorPath path) {
 }
 
 }  // namespace
+
+Handler joint_handler(ErrorRule rule, unsigned bits, VectorPath path) {
+  return bits == 64 ? joint_handler_for<double>(rule, path) : joint_handler_for<float>(rule, path);
+}
 
 Handler rounding_error_handler(ErrorRule rule, unsigned result_bits, unsigned input_bits, VectorPath path) {
   return result_bits == 64 ? handler_for<double>(rule, input_bits, path) : handler_for<float>(rule, input_bits, path);

@@ -10,4 +10,8 @@ namespace warpwise::engine {
 // Of kLoad: the errors. Of kStore: the values, their errors. Of kAtomicAdd: the old value, the addend, its error.
 Handler rounding_error_handler(ErrorRule rule, unsigned result_bits, unsigned input_bits, VectorPath path);
 
+// For the commonest rules, a handler that takes the place of one that rounds to nearest, which is then the node's
+// detail. Its operands: the result and its error; the inputs, their errors. Null for the other rules.
+Handler joint_handler(ErrorRule rule, unsigned bits, VectorPath path);
+
 }  // namespace warpwise::engine
