@@ -118,9 +118,10 @@ class Compilation {
     const std::string path = source.string() + fs::absolute(source).string() + fs::canonical(source).string();
     if (path.find_first_of("\"'$`\\,\n") == std::string::npos && !path.starts_with('-')) return {source};
 
-    const std::string copy = stem.string() + source.extension().string();
+    const std::string copy = stem.string() + "-copy" + source.extension().string();
     std::ofstream file(copy, std::ios::binary);
-    file << "#line 1 " << std::quoted(fs::absolute(source).string()) << '\n';
+    const bool ptx_can_name_it = path.find_first_of("\"\n") == std::string::npos;
+    file << "#line 1 " << std::quoted(ptx_can_name_it ? fs::absolute(source).string() : link_to(source, stem)) << '\n';
     for (const std::string& line : report::split_lines(report::read_file(source))) file << line << '\n';
     fs::create_directory_symlink(fs::absolute(source).parent_path(), stem);
     return {copy, "-I" + stem.string()};

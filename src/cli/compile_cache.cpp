@@ -117,18 +117,16 @@ void CacheEntry::finish_build(const fs::path& built, const std::vector<std::stri
   fs::rename(built, program());
   write_file(folder_ / "output", compiler_output);
 
-  // What lay in the scratch folder goes with it, but a file that was reached through a link in there stays an input.
-  std::error_code error;
-  std::set<std::string> inputs;
-  for (const std::string& file : files_read) {
-    inputs.insert(file.starts_with(folder_.native()) ? fs::canonical(file, error).string() : file);
+  // Links stay, because the program's line information may lead through them.
+  for (const auto& entry : fs::directory_iterator(folder_ / "build")) {
+    if (!entry.is_symlink()) fs::remove_all(entry);
   }
-  fs::remove_all(folder_ / "build");
 
   std::string records = '\0' + fingerprint(kByContent, program()) + '\0' + fingerprint(kByContent, folder_ / "output");
-  for (const std::string& file : inputs) {
+  for (const std::string& file : std::set(files_read.begin(), files_read.end())) {
+    std::error_code error;
     const auto changed = fs::last_write_time(file, error);
-    if (error) continue;
+    if (error) continue;  // One of the build's own temporary files.
     // A file that was saved during the build may or may not be in the program.
     if (changed > build_start_ && changed <= fs::file_time_type::clock::now()) return;
     records += '\0' + fingerprint(method_for(file), file);
