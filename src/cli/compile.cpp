@@ -54,11 +54,12 @@ Words flags_for(const Build& build) {
 }
 
 // NVIDIA's wheels keep their libraries where nvcc does not look, and have no libcudart.so without a version.
+// So a link of that name is made: with -cudart=none nvcc would skip the device link that -rdc needs.
 Words runtime_flags(Target target, const Toolkit& toolkit) {
   if (toolkit.runtime.empty()) return {target == Target::kEngine ? "-cudart=shared" : "-cudart=static"};
   const Words folder = {"-L" + toolkit.runtime.parent_path().string()};
   if (target == Target::kGpu) return folder + Words{"-cudart=static"};
-  return folder + Words{"-cudart=none", "-l:" + toolkit.runtime.filename().string()};
+  return folder + Words{"-cudart=shared"};
 }
 
 Words recipe_for(const Build& build, const Toolkit& toolkit) {
@@ -99,8 +100,9 @@ class Compilation {
                                                                  : link_to(source, stem));
     }
     progress_.show({.title = "linking"});
+    if (!toolkit_.runtime.empty()) fs::create_symlink(toolkit_.runtime, scratch_ / "libcudart.so");
     const std::string program = scratch_ / "program", dependencies = scratch_ / "program.d";
-    run_nvcc(objects + flags_for(build_) + runtime_flags(build_.target, toolkit_) +
+    run_nvcc(objects + flags_for(build_) + runtime_flags(build_.target, toolkit_) + Words{"-L" + scratch_.string()} +
              Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
     entry.finish_build(program, files_read_ + read_dependencies(dependencies), output_);
   }
