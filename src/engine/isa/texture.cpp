@@ -14,6 +14,8 @@ namespace {
 
 constexpr Type kWord = kTypeOf<uint32_t>, kFloat = kTypeOf<float>;
 
+constexpr unsigned kChannels = 4;
+
 enum class Level : uint8_t { kBase, kGiven, kFromGradients };
 enum class Edge : uint8_t { kTrap, kClamp, kZero };
 
@@ -92,7 +94,7 @@ void plan_lookup(const Texture& texture, Form form, Operands in, Taps& taps) {
 struct Fetched {
   Taps taps;
   std::array<TexelBytes, Taps::kMost> texels;
-  std::array<Unset, 4> unset{};  // By output.
+  std::array<Unset, kChannels> unset{};  // By output.
 };
 using FetchedLanes = std::array<Fetched, kLanes>;
 
@@ -103,6 +105,16 @@ void note_unset(const Texture& texture, Form form, size_t tap, const Datum& datu
     if (unset.bits == 0 || (form.gathers && channel != form.channel)) continue;
     fetched.unset[form.gathers ? tap : channel] = {~uint32_t{0}, unset.origin};
   }
+}
+
+// The fast way takes its addresses from a register, which is the node's last output.
+std::span<Access> locate_texels(const Op& op, Warp& warp, const Request& request) {
+  if (request.lanes == 0) return {};
+  const uint32_t place = warp.code->registers[op.node->outputs.back()].place;
+  for (unsigned lane : EachLane(request.lanes)) warp.cells<uint64_t>(place)[lane] = request.addresses[lane];
+  Block& block = *warp.block;
+  const bool sound = block.locate[1](op, warp, request.lanes, place, request.width, request.kind);
+  return sound ? std::span(block.accesses.data(), 1) : resolve(op, warp, request);
 }
 
 // The same tap of every lane is one access. Returns false if no lane has that many.
@@ -116,7 +128,7 @@ bool load_tap(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, 
     request.addresses[lane] = fetched[lane].taps[tap].address;
     if (request.addresses[lane] > Tap::kOutside) request.lanes |= lane_bit(lane);
   }
-  for (const Access& access : resolve(op, warp, request)) {
+  for (const Access& access : locate_texels(op, warp, request)) {
     announce(*warp.block, access);
     const bool set = is_set(access);
     for (unsigned lane : EachLane(access.lanes)) {
@@ -133,20 +145,27 @@ bool load_tap(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, 
   return any;
 }
 
+void deliver(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, unsigned output,
+             const FetchedLanes& fetched) {
+  const auto form = std::bit_cast<Form>(op.node->mode);
+  const Register& reg = warp.code->registers[op.node->outputs[output]];
+  auto* cells = warp.cells<uint32_t>(reg.place);
+  for (unsigned lane : EachLane(lanes)) {
+    const auto& [taps, texels, unset] = fetched[lane];
+    cells[lane] = form.gathers                       ? read_channel(texture, taps[output], texels[output], form.channel)
+                  : output < texture.format.channels ? blend_channel(texture, taps, texels, output)
+                                                     : 0;
+    if (unset[output].bits != 0 || warp.unset.any()) warp.unset.set(reg, lane, unset[output]);
+  }
+}
+
 void run_lookup(const Op& op, Warp& warp, LaneMask all_lanes) {
   const auto form = std::bit_cast<Form>(op.node->mode);
   for_each_object(op, warp, all_lanes, false, [&](const Texture& texture, LaneMask lanes) {
     FetchedLanes fetched;
     for (unsigned lane : EachLane(lanes)) plan_lookup(texture, form, {op, warp, lane}, fetched[lane].taps);
     for (size_t tap = 0; load_tap(op, warp, lanes, texture, tap, fetched);) ++tap;
-    for (unsigned lane : EachLane(lanes)) {
-      auto& [taps, texels, unset] = fetched[lane];
-      for (unsigned at = 0; at < unset.size(); ++at) {
-        const uint32_t bits = form.gathers ? read_channel(texture, taps[at], texels[at], form.channel)
-                                           : blend_channel(texture, taps, texels, at);
-        warp.put(op.node->outputs[at], lane, {bits, unset[at]});
-      }
-    }
+    for (unsigned output = 0; output < kChannels; ++output) deliver(op, warp, lanes, texture, output, fetched);
   });
 }
 
@@ -260,7 +279,9 @@ void lookup(Decoder& d, Form form) {
   form.offsets = next < d.operand_count() && d.operand(next).kind == ptx::Operand::Kind::kVector;
   if (form.offsets) add_inputs(d, d.operand(next++), 0, form.dimensions, kWord, inputs);
   std::vector<Reg> outputs = d.outputs(0, result);
-  if (next != d.operand_count() || outputs.size() != 4) d.refuse();  // What is left would be a depth comparison.
+  if (next != d.operand_count() || outputs.size() != kChannels)
+    d.refuse();  // What is left would be a depth comparison.
+  outputs.push_back(d.temporary(64));
   emit_access(d, run_lookup, form, std::move(outputs), inputs, inputs.size());
 }
 

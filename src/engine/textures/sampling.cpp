@@ -46,14 +46,18 @@ double in_texels(const Sampler& sampler, float coordinate, uint32_t size) {
 
 Span span_along(const Sampler& sampler, const Image& image, const Lookup& lookup, unsigned axis, bool filters) {
   const uint32_t size = image.size[axis];
-  if (axis >= lookup.dimensions) return {{axis == 2 ? std::min(lookup.layer, size - 1) : 0}};
+  if (axis == 2 && lookup.dimensions < 3) return {{std::min(lookup.layer, size - 1)}};
+  // A 1D texture is a 2D one read at y = 0, so filtering blends it half and half with a border above it.
+  if (axis >= lookup.dimensions && sampler.address_modes[axis] != AddressMode::kBorder) return {};
   AddressMode mode = sampler.address_modes[axis];
   if (!sampler.normalized_coordinates && mode != AddressMode::kBorder) mode = AddressMode::kClamp;
   const double position = in_texels(sampler, lookup.position[axis], size) + lookup.offset[axis];
   if (!filters) return {{place(static_cast<int64_t>(std::floor(position)), size, mode)}};
   const auto fixed = static_cast<int64_t>(std::floor((position - 0.5) * kOne + 0.5));
   const int64_t first = fixed >> 8;
-  return {{place(first, size, mode), place(first + 1, size, mode)}, static_cast<uint32_t>(fixed & (kOne - 1))};
+  const std::array texels = {place(first, size, mode), place(first + 1, size, mode)};
+  const bool clamped = mode == AddressMode::kClamp && texels[0] == texels[1];
+  return {texels, clamped ? 0 : static_cast<uint32_t>(fixed & (kOne - 1))};
 }
 
 uint64_t address_of(const Texture& texture, const Image& image, uint32_t x, uint32_t y, uint32_t z) {
@@ -69,9 +73,12 @@ void sample_image(const Texture& texture, const Image& image, const Lookup& look
     return span_along(texture.sampler, image, lookup, axis, texture.sampler.filters);
   };
   const Span x = along(0), y = along(1), z = along(2);
+  if (!texture.sampler.filters)
+    return taps.add({address_of(texture, image, x.texels[0], y.texels[0], z.texels[0]), total});
   const uint32_t back = share(total, z.weight);
   for (const unsigned slice : {0, 1}) {
     const uint32_t plane = slice == 0 ? total - back : back;
+    if (plane == 0) continue;
     const uint32_t right = share(plane, x.weight), left = plane - right;
     const uint32_t first = share(left, kOne - y.weight), last = share(right, y.weight);
     const std::array weights = {first, right - last, left - first, last};
@@ -116,6 +123,16 @@ double largest_integer(const TexelFormat& format, unsigned bytes) {
   return (1 << (8 * bytes - (format.kind == TexelFormat::Kind::kSigned ? 1 : 0))) - 1;
 }
 
+// Scaled integers are filtered exactly, and the result is then rounded to a 16-bit integer.
+double in_16_bits(const TexelFormat& format, double value) {
+  const double unit = largest_integer(format, format.channel_bytes), wide_unit = largest_integer(format, 2);
+  const double exact = std::round(value * unit * kOne);
+  if (format.kind != TexelFormat::Kind::kSigned || format.channel_bytes != 1) {
+    return std::floor(exact * (wide_unit / unit) / kOne + 0.5) / wide_unit;
+  }
+  return (exact + std::floor(std::floor(exact / 16) * 257 / 2048 + 0.5)) / wide_unit;
+}
+
 bool is_srgb(const Texture& texture, unsigned channel) {
   return texture.sampler.srgb && channel < 3 && texture.format.kind == TexelFormat::Kind::kUnsigned &&
          texture.format.channel_bytes == 1;
@@ -123,6 +140,13 @@ bool is_srgb(const Texture& texture, unsigned channel) {
 
 double linear_light(double srgb) {
   return round_to_bits(srgb <= 0.04045 ? srgb / 12.92 : std::pow((srgb + 0.055) / 1.055, 2.4), 8);
+}
+
+double scaled_channel(const Texture& texture, const TexelBytes& texel, unsigned channel) {
+  const TexelFormat& format = texture.format;
+  const auto integer = static_cast<int32_t>(raw_channel(format, texel, channel));
+  const double scaled = std::max(integer / largest_integer(format, format.channel_bytes), -1.0);
+  return is_srgb(texture, channel) ? linear_light(scaled) : scaled;
 }
 
 }  // namespace
@@ -182,30 +206,25 @@ void fetch(const Texture& texture, const Lookup& lookup, Taps& taps) {
 }
 
 uint32_t read_channel(const Texture& texture, const Tap& tap, const TexelBytes& texel, unsigned channel) {
-  const TexelFormat& format = texture.format;
-  if (channel >= format.channels || tap.address == Tap::kOutside) return 0;
+  if (channel >= texture.format.channels || tap.address == Tap::kOutside) return 0;
   if (tap.address == Tap::kBorder) return texture.sampler.border[channel];
-  const uint32_t raw = raw_channel(format, texel, channel);
-  if (!texture.sampler.scales_integers) return raw;
-  const double scaled = std::max(static_cast<int32_t>(raw) / largest_integer(format, format.channel_bytes), -1.0);
-  return bits_of(is_srgb(texture, channel) ? linear_light(scaled) : scaled);
+  return texture.sampler.scales_integers ? bits_of(scaled_channel(texture, texel, channel))
+                                         : raw_channel(texture.format, texel, channel);
 }
 
 uint32_t blend_channel(const Texture& texture, const Taps& taps, std::span<const TexelBytes> texels, unsigned channel) {
   const TexelFormat& format = texture.format;
   const Sampler& sampler = texture.sampler;
-  if (channel >= format.channels) return 0;
   if (taps.size() == 1 && !(sampler.filters && sampler.scales_integers))
     return read_channel(texture, taps[0], texels[0], channel);
-  // Integers are filtered as 16-bit fixed point.
-  const bool fixed = sampler.scales_integers && !is_srgb(texture, channel);
-  const double unit = fixed ? largest_integer(format, 2) : 1;
   double sum = 0;
   for (size_t i = 0; i < taps.size(); ++i) {
-    const double value = std::bit_cast<float>(read_channel(texture, taps[i], texels[i], channel));
-    sum += (fixed ? std::round(value * unit) : value) * taps[i].weight / kOne;
+    const double value = sampler.scales_integers && taps[i].address > Tap::kOutside
+                             ? scaled_channel(texture, texels[i], channel)
+                             : std::bit_cast<float>(read_channel(texture, taps[i], texels[i], channel));
+    sum += value * taps[i].weight / kOne;
   }
-  if (fixed) return bits_of(std::floor(sum + 0.5) / unit);
+  if (sampler.scales_integers && !is_srgb(texture, channel)) return bits_of(in_16_bits(format, sum));
   return bits_of(round_to_bits(sum, format.channel_bytes == 4 ? 24 : 11));
 }
 
