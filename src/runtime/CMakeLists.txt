@@ -7,7 +7,7 @@ function(warpwise_stand_in target name version)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} SUFFIX .so.${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwise
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
   if(ARG_VERSIONS)
     target_link_options(${target} PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/${ARG_VERSIONS})
     set_target_properties(${target} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${ARG_VERSIONS})
@@ -29,9 +29,9 @@ target_include_directories(warpwise_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_
 warpwise_stand_in(warpwise_cudart12 cudart 12 VERSIONS cuda12.map SOURCES system_calls.cpp USES warpwise_cudart)
 
 find_file(WARPWISE_DRIVER_HEADER cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
-file(STRINGS ${WARPWISE_DRIVER_HEADER} driver_lines REGEX "CUDAAPI +cu|#define +cu[A-Z]")
-string(REGEX MATCHALL "[ (]cu[A-Z][A-Za-z0-9]*(_v[0-9])?" driver_functions "${driver_lines}")
-list(TRANSFORM driver_functions REPLACE "^.(.+)$" "REFUSE(\\1)")
+file(STRINGS ${WARPWISE_DRIVER_HEADER} driver_lines REGEX "(^|CUDAAPI +|#define +)cu[A-Z]")
+string(REGEX MATCHALL "cu[A-Z][A-Za-z0-9]*(_v[0-9])?" driver_functions "${driver_lines}")
+list(TRANSFORM driver_functions REPLACE ".+" "REFUSE(\\0)")
 list(REMOVE_DUPLICATES driver_functions)
 list(JOIN driver_functions "\n" driver_functions)
 configure_file(driver.c.in driver.c @ONLY)

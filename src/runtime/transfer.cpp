@@ -265,7 +265,8 @@ void validate(Call& call, const Fill& fill) {
 void transfer(Call& call, Copy copy, std::optional<cudaStream_t> stream) {
   copy.may_reuse_source = !call.stream(stream.value_or(nullptr))->capturing.capture;
   const End to(call.context, copy.to), from(call.context, copy.from);
-  submit_transfer(call, copy, stream, to.pageable() || (!stream && !(to.on_device() && from.on_device())));
+  const bool always_waits = to.pageable() || (to.on_host() && from.on_host());
+  submit_transfer(call, copy, stream, always_waits || (!stream && !(to.on_device() && from.on_device())));
 }
 
 void transfer(Call& call, const Fill& fill, std::optional<cudaStream_t> stream) {

@@ -79,6 +79,7 @@ class Library(unittest.TestCase):
 class Builds(unittest.TestCase):
     def reach(self, wanted):
         flags = ["--nvcc=--default-stream=per-thread", f"-L{OURS.parent}", "-l:libcuda.so.1"]
+        flags.append("--nvcc=-Xlinker=--allow-shlib-undefined")  # NVIDIA's wheels have no driver to link against.
         return run(HERE / "builds/libraries.cu", *flags, "--", wanted)
 
     def test_what_is_never_reached_is_no_obstacle_and_a_static_destructor_no_leak(self):
@@ -94,12 +95,17 @@ class Builds(unittest.TestCase):
     def test_per_thread_default_streams_are_not_ordered(self):
         self.assertEqual([finding["kind"] for finding in self.reach("two_threads").findings], ["missing-sync"])
 
+    def test_relocatable_code_from_several_sources(self):
+        done = run("-rdc=true", "-DWITH_MAIN", HERE / "builds/library.cu", HERE / "builds/scaled.cu")
+        self.assertEqual((done.returncode, done.findings), (121, []), done.stderr)
+
     def test_relocatable_code_in_a_library_that_is_loaded_twice(self):
         with tempfile.TemporaryDirectory() as folder:
             library, host = Path(folder) / "libapply.so", Path(folder) / "host"
-            flags = ["-shared", "-Xcompiler=-fPIC", "-rdc=true", "-arch=sm_90", "-lineinfo", "-cudart=none"]
+            flags = ["-shared", "-Xcompiler=-fPIC", "-rdc=true", "-arch=sm_90", "-lineinfo", "-cudart=shared"]
             sources = [HERE / "builds/library.cu", HERE / "builds/scaled.cu"]
-            subprocess.run([NVCC, *flags, *sources, f"-Xlinker={REAL}", "-o", library], check=True)
+            (Path(folder) / "libcudart.so").symlink_to(REAL)
+            subprocess.run([NVCC, *flags, *sources, f"-L{folder}", f"-L{REAL.parent}", "-o", library], check=True)
             subprocess.run(["cc", HERE / "builds/host.c", "-o", host], check=True)
             right = run("/usr/bin/env", "--", host, library, "last_result", "4")
             self.assertEqual((right.returncode, right.stdout), (0, "121\n121\n"), right.stderr)

@@ -12,3 +12,7 @@ extern "C" int last_result(int threads) {
   cudaFree(values);
   return last;
 }
+
+#ifdef WITH_MAIN
+int main() { return last_result(4); }
+#endif
