@@ -12,10 +12,6 @@ using enum FloatFormat;
 
 constexpr FloatLayout kDouble = layout_of(kF64);
 
-uint64_t largest_finite(FloatFormat format) {
-  return (format == kE4m3 ? layout_of(format).nan() : layout_of(format).infinity()) - 1;
-}
-
 // Rounds significand * 2^exponent.
 uint64_t round_number(FloatFormat format, bool negative, uint64_t significand, int exponent, RoundingRule rule) {
   const FloatLayout layout = layout_of(format);
@@ -49,19 +45,6 @@ std::optional<FloatType> float_type(std::string_view word) {
     if (name == word) return FloatType{format, static_cast<uint8_t>(packed ? 2 : 1)};
   }
   return std::nullopt;
-}
-
-double to_double(FloatFormat format, uint64_t bits) {
-  const FloatLayout layout = layout_of(format);
-  const uint64_t magnitude = bits & (layout.sign() - 1), sign = (bits & layout.sign()) != 0 ? kDouble.sign() : 0;
-  const uint64_t aligned = magnitude << (kDouble.fraction_bits - layout.fraction_bits);
-  if (magnitude > largest_finite(format)) {
-    const uint64_t quiet = magnitude == layout.infinity() ? 0 : kDouble.least_normal() / 2;
-    return std::bit_cast<double>(sign | kDouble.infinity() | aligned | quiet);
-  }
-  // The fields mean the same in a double but for the bias, also those of a subnormal.
-  const uint64_t rescale = static_cast<uint64_t>(2 * kDouble.bias() - layout.bias()) << kDouble.fraction_bits;
-  return std::bit_cast<double>(sign | aligned) * std::bit_cast<double>(rescale);
 }
 
 uint64_t round_double(FloatFormat format, double value, RoundingRule rule) {

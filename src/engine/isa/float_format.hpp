@@ -1,6 +1,7 @@
 // The binary floating-point formats of PTX, and exact conversions between them in software.
 #pragma once
 
+#include <bit>
 #include <cfenv>
 #include <cstdint>
 #include <optional>
@@ -25,9 +26,11 @@ struct FloatLayout {
   constexpr uint64_t nan() const { return sign() - 1; }  // The one that the hardware makes, doubles aside.
 };
 
-constexpr FloatLayout layout_of(FloatFormat format) {
-  constexpr FloatLayout kLayouts[] = {{11, 52}, {8, 23}, {8, 10}, {5, 10}, {8, 7}, {5, 2}, {4, 3}};
-  return kLayouts[static_cast<unsigned>(format)];
+inline constexpr FloatLayout kFloatLayouts[] = {{11, 52}, {8, 23}, {8, 10}, {5, 10}, {8, 7}, {5, 2}, {4, 3}};
+constexpr FloatLayout layout_of(FloatFormat format) { return kFloatLayouts[static_cast<unsigned>(format)]; }
+
+constexpr uint64_t largest_finite(FloatFormat format) {
+  return (format == FloatFormat::kE4m3 ? layout_of(format).nan() : layout_of(format).infinity()) - 1;
 }
 
 // What a word such as "f32" or "bf16x2" names.
@@ -40,7 +43,19 @@ struct FloatType {
 std::optional<FloatType> float_type(std::string_view word);
 
 // Exact. A NaN keeps its sign and payload, and becomes quiet.
-double to_double(FloatFormat format, uint64_t bits);
+inline double to_double(FloatFormat format, uint64_t bits) {
+  constexpr FloatLayout kDouble = layout_of(FloatFormat::kF64);
+  const FloatLayout layout = layout_of(format);
+  const uint64_t magnitude = bits & (layout.sign() - 1), sign = (bits & layout.sign()) << (64 - layout.bits());
+  const uint64_t aligned = sign | magnitude << (kDouble.fraction_bits - layout.fraction_bits);
+  if (magnitude > largest_finite(format)) {
+    const uint64_t quiet = magnitude == layout.infinity() ? 0 : kDouble.least_normal() / 2;
+    return std::bit_cast<double>(aligned | kDouble.infinity() | quiet);
+  }
+  // The fields mean the same in a double but for the bias, also those of a subnormal.
+  const uint64_t rescale = static_cast<uint64_t>(2 * kDouble.bias() - layout.bias()) << kDouble.fraction_bits;
+  return std::bit_cast<double>(aligned) * std::bit_cast<double>(rescale);
+}
 
 struct RoundingRule {
   Rounding rounding = Rounding::kNearest;

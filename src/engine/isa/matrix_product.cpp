@@ -22,7 +22,7 @@ using Result = std::array<double, kMaxResultCells>;
 using Row = std::array<double, kColumns>;
 
 [[gnu::noinline]] void gather(const Warp& warp, const MatrixOperand& operand, const Reg* registers, double* matrix) {
-  const auto& [format, field] = operand.element;
+  const auto [format, field] = operand.element;
   const unsigned per_register = operand.element.per_register();
   for (unsigned index = 0; index < operand.cells.size() / kLanes; ++index) {
     const Register& reg = warp.code->registers[registers[index / per_register]];
@@ -39,6 +39,7 @@ using Row = std::array<double, kColumns>;
 uint64_t encode(const MatrixProduct& product, double value) {
   const auto& [format, field] = product.d.element;
   if (format == kF64) return std::bit_cast<uint64_t>(value);
+  if (format == kF32) return std::bit_cast<uint32_t>(floating::canonical(static_cast<float>(value)));
   if (format) return round_double(*format, value);
   return product.saturates ? field.saturate(static_cast<int64_t>(value)) : static_cast<int64_t>(value);
 }
@@ -65,10 +66,18 @@ struct Strip {
   Strip part(unsigned first, unsigned count) const { return {a + first, b + first * n, count, n}; }
 };
 
+// Unrolled first, this loop would not be vectorised.
+template <class Body>
+void for_all_columns(Body body) {
+#pragma GCC unroll 1
+  for (unsigned j = 0; j < kColumns; ++j) body(j);
+}
+
 // The power of two that the exponent field stands for, or zero for a zero.
 double unit_of(double value, double least_normal) {
   const auto power = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & layout_of(kF64).infinity());
-  return value == 0 ? 0 : std::min(std::max(power, least_normal), 0x1p128);
+  const double normal = power > least_normal ? power : least_normal;
+  return value == 0 ? 0 : normal < 0x1p128 ? normal : 0x1p128;
 }
 
 double least_normal_of(FloatFormat format) { return to_double(format, layout_of(format).least_normal()); }
@@ -79,26 +88,30 @@ template <class Chosen>
 void accumulate(Strip strip, FloatFormat factors, FloatFormat result, Chosen is_chosen, double* sums) {
   const double least_factor = least_normal_of(factors), least_result = least_normal_of(result);
   Row largest, scale, total;
-  for (unsigned j = 0; j < kColumns; ++j) largest[j] = unit_of(sums[j], least_result);
+  for_all_columns([&](unsigned j) { largest[j] = unit_of(sums[j], least_result); });
   for (unsigned k = 0; k < strip.k; ++k) {
     const double a = is_chosen(k) ? unit_of(strip.a[k], least_factor) : 0;
-    for (unsigned j = 0; j < kColumns; ++j) {
-      largest[j] = std::max(largest[j], a * unit_of(strip.b[k * strip.n + j], least_factor));
-    }
+    for_all_columns([&](unsigned j) {
+      const double unit = a * unit_of(strip.b[k * strip.n + j], least_factor);
+      largest[j] = unit > largest[j] ? unit : largest[j];
+    });
   }
-  for (unsigned j = 0; j < kColumns; ++j) {
+  for_all_columns([&](unsigned j) {
     scale[j] = 0x1p25 / (largest[j] == 0 ? 1 : largest[j]);
     total[j] = std::trunc(sums[j] * scale[j]);
-  }
+  });
   for (unsigned k = 0; k < strip.k; ++k) {
     if (!is_chosen(k)) continue;
-    for (unsigned j = 0; j < kColumns; ++j) total[j] += std::trunc(strip.a[k] * strip.b[k * strip.n + j] * scale[j]);
+    for_all_columns([&](unsigned j) { total[j] += std::trunc(strip.a[k] * strip.b[k * strip.n + j] * scale[j]); });
   }
-  for (unsigned j = 0; j < kColumns; ++j) {
-    const double exact = total[j] / scale[j];
-    const Rounding rounding = result == kF32 && std::abs(exact) < 0x1p128 ? Rounding::kZero : Rounding::kNearest;
-    sums[j] = to_double(result, round_double(result, exact, {rounding})) + 0.0;  // No zero has a sign.
-  }
+  for_all_columns([&](unsigned j) { sums[j] = total[j] / scale[j]; });
+  const double overflow = result == kF16 ? 0x1p16 : 0x1p128, precision = result == kF16 ? 0x1p-10 : 0x1p-23;
+  for_all_columns([&](unsigned j) {
+    const double last_place = std::max(unit_of(sums[j], least_result), least_result) * precision;
+    const double places = sums[j] / last_place;
+    const double kept = (result == kF16 ? std::nearbyint(places) : std::trunc(places)) * last_place;
+    sums[j] = std::abs(kept) >= overflow ? kept * HUGE_VAL : kept + 0.0;  // No zero has a sign.
+  });
 }
 
 // Eight-bit floats take two passes as halves, over alternate pairs of elements, and C is added after.
