@@ -26,10 +26,11 @@ test:
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
+# clang-tidy cannot read GCC's precompiled headers, so it gets a configuration of its own.
 lint:
 	@scripts/install-missing build test lint
-	$(call configure,$(BUILD),-DWARPWISE_TESTS=ON)
-	scripts/lint $(BUILD)
+	$(call configure,$(BUILD)-lint,-DWARPWISE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON)
+	scripts/lint $(BUILD)-lint
 
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DWARPWISE_SANITIZE=ON $(CMAKE_FLAGS)"
@@ -49,4 +50,4 @@ bench: build
 	bench/engine/speed.py --warpwise $(WARPWISE)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-lint $(BUILD)-sanitize $(BUILD)-fuzz
