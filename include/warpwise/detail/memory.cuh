@@ -43,9 +43,11 @@ __device__ Pack<T, kWidth> load_aligned(const T* first) {
 template <int kWidth, class T>
 __device__ void store_aligned(T* first, const Pack<T, kWidth>& pack) {
   if constexpr (kWidth > 1 && sizeof(pack) >= sizeof(uint2)) {
-    std::conditional_t<sizeof(pack) == sizeof(uint2), uint2, uint4> words;
+    using Words =
+        std::conditional_t<sizeof(pack) == sizeof(uint2), uint2, std::conditional_t<sizeof(T) == 8, ulonglong2, uint4>>;
+    Words words;
     memcpy(&words, &pack, sizeof words);
-    __stwb(reinterpret_cast<decltype(words)*>(first), words);
+    __stwb(reinterpret_cast<Words*>(first), words);
   } else {
     *reinterpret_cast<Pack<T, kWidth>*>(first) = pack;
   }
