@@ -107,16 +107,6 @@ void note_unset(const Texture& texture, Form form, size_t tap, const Datum& datu
   }
 }
 
-// The fast way takes its addresses from a register, which is the node's last output.
-std::span<Access> locate_texels(const Op& op, Warp& warp, const Request& request) {
-  if (request.lanes == 0) return {};
-  const uint32_t place = warp.code->registers[op.node->outputs.back()].place;
-  for (unsigned lane : EachLane(request.lanes)) warp.cells<uint64_t>(place)[lane] = request.addresses[lane];
-  Block& block = *warp.block;
-  const bool sound = block.locate[1](op, warp, request.lanes, place, request.width, request.kind);
-  return sound ? std::span(block.accesses.data(), 1) : resolve(op, warp, request);
-}
-
 // The same tap of every lane is one access. Returns false if no lane has that many.
 bool load_tap(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, size_t tap, FetchedLanes& fetched) {
   Request request{AccessKind::kLoad, Space::kGlobal, texture.format.bytes(), 0, {}};
@@ -128,7 +118,7 @@ bool load_tap(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, 
     request.addresses[lane] = fetched[lane].taps[tap].address;
     if (request.addresses[lane] > Tap::kOutside) request.lanes |= lane_bit(lane);
   }
-  for (const Access& access : locate_texels(op, warp, request)) {
+  for (const Access& access : resolve(op, warp, request)) {
     announce(*warp.block, access);
     const bool set = is_set(access);
     for (unsigned lane : EachLane(access.lanes)) {
@@ -281,7 +271,6 @@ void lookup(Decoder& d, Form form) {
   std::vector<Reg> outputs = d.outputs(0, result);
   if (next != d.operand_count() || outputs.size() != kChannels)
     d.refuse();  // What is left would be a depth comparison.
-  outputs.push_back(d.temporary(64));
   emit_access(d, run_lookup, form, std::move(outputs), inputs, inputs.size());
 }
 
