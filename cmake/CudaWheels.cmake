@@ -12,14 +12,6 @@ function(warpwise_link_toolkit wheels folder)
   file(CREATE_LINK lib ${folder}/lib64 SYMBOLIC)
 endfunction()
 
-# Sets `result` if CMake would find an nvcc by itself, or has been given one.
-function(warpwise_has_system_toolkit result)
-  find_program(nvcc nvcc PATHS /usr/local/cuda/bin NO_CACHE)
-  if(nvcc OR CMAKE_CUDA_COMPILER OR CUDAToolkit_ROOT OR DEFINED ENV{CUDACXX} OR DEFINED ENV{CUDAToolkit_ROOT})
-    set(${result} ON PARENT_SCOPE)
-  endif()
-endfunction()
-
 # Makes CMake's CUDA language and FindCUDAToolkit use the wheels.
 function(warpwise_use_wheels wheels folder)
   warpwise_link_toolkit(${wheels} ${folder})
@@ -29,9 +21,12 @@ endfunction()
 
 # Where there is no other toolkit, uses the wheels that pip installed under the same prefix as warpwise.
 function(warpwise_fall_back_on_wheels prefix)
-  warpwise_has_system_toolkit(has_system_toolkit)
+  find_program(system_nvcc nvcc PATHS /usr/local/cuda/bin NO_CACHE)
+  if(system_nvcc OR CMAKE_CUDA_COMPILER OR CUDAToolkit_ROOT OR DEFINED ENV{CUDACXX} OR DEFINED ENV{CUDAToolkit_ROOT})
+    return()
+  endif()
   file(GLOB wheels ${prefix}/lib/python3*/*-packages/nvidia/cu13 ${prefix}/nvidia/cu13)
-  if(wheels AND NOT has_system_toolkit)
+  if(wheels)
     list(GET wheels 0 wheels)
     warpwise_use_wheels(${wheels} ${CMAKE_BINARY_DIR}/warpwise/cuda)
   endif()

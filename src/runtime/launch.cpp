@@ -159,13 +159,16 @@ class LaunchJob final : public Job {
 
   [[noreturn]] void stop_for_timeout() const {
     report::Stall stall{kernel_.name};
-    for (const engine::Position& at : launch_->positions()) stall.warps.push_back({at.description, at.location});
+    for (const engine::Position& at : launch_->positions()) {
+      stall.warps.push_back({at.description + (at.location ? ", at" : ""), at.location});
+    }
     context_.reporter.stop(stall, kTimedOut);
   }
 
   [[noreturn]] void stop_for_unsupported() const {
     const engine::Position& at = launch_->unsupported();
-    context_.reporter.stop(report::Failure{at.description, at.location, {}, true}, kCannotRun);
+    context_.reporter.stop(report::Failure{"warpwise does not support " + at.description, at.location, {}, true},
+                           kCannotRun);
   }
 
   Context& context_;

@@ -129,7 +129,11 @@ class Endings(CommandTest):
         self.assertEqual(mistake("absurd").stdout, "cudaErrorMemoryAllocation\n")
 
     def test_an_unsupported_instruction_is_refused_or_skips_a_test(self):
-        self.expect_refusal(mistake("unsupported"), "multimem", f"mistakes.cu:{line_of('unsupported')}")
+        self.expect_refusal(
+            mistake("unsupported"),
+            "does not support the instruction `multimem",
+            f"mistakes.cu:{line_of('unsupported')}",
+        )
         self.expect(mistake("unsupported", "--as-test"), 77, "test skipped")
 
 
