@@ -50,6 +50,15 @@ inline bool take_next(Warp& warp, Group& next, uint32_t& limit) {
   return true;
 }
 
+[[gnu::always_inline]] inline void run_ops(const Step& step, Warp& warp, LaneMask lanes, bool always_plain) {
+  const Op *op = step.begin, *const end = step.end;
+  if (always_plain) {
+    for (; op != end; ++op) op->run(*op, warp, lanes);
+    return;
+  }
+  for (; op != end; ++op) (warp.unset.any() || warp.traced != 0 ? run_carefully : op->run)(*op, warp, lanes);
+}
+
 // Readies the deferred groups, and says whether any group can run.
 bool wake(Warp& warp) {
   bool ready = false;
@@ -129,6 +138,7 @@ Block::State Block::run_slice() {
 void Block::run_group(Warp& warp, Group group, uint32_t limit) {
   warp.depth = group.depth;
   const Step* const steps = code.steps.data();
+  const bool always_plain = !grid->machine.options().tracks_definedness && warp.traced == 0;
   for (uint32_t count = lane_count(group.lanes);;) {
     const Step& step = steps[group.step];
     const LaneMask lanes = group.lanes;
@@ -136,13 +146,7 @@ void Block::run_group(Warp& warp, Group group, uint32_t limit) {
     tallies[group.step].lanes += count;
     warp.instructions += step.instructions;
     for (BlockObserver* observer : step_observers_) observer->on_step(group.step, warp.index, lanes);
-    for (const Op *op = step.begin, *end = step.end; op != end; ++op) {
-      if (warp.unset.any() | (warp.traced != 0)) [[unlikely]] {
-        run_carefully(*op, warp, lanes);
-      } else {
-        op->run(*op, warp, lanes);
-      }
-    }
+    run_ops(step, warp, lanes, always_plain);
 
     uint32_t next = step.next;
     switch (step.control) {

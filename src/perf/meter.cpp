@@ -1,6 +1,6 @@
 // This runs for every memory access of every launch, with or without checks. Contiguous requests have a closed form.
 // A scattered one nearly always has the same shape as the instruction's last, so its passes are remembered for each
-// position in a line.
+// position in a line. Requests that repeat the last are only counted.
 #include "perf/meter.hpp"
 
 #include <algorithm>
@@ -53,6 +53,24 @@ class ShapeMemo {
   Passes passes_[kLineBytes / kWordBytes];
 };
 
+// Requests of one instruction that cost the same, because they have one shape and lie whole periods apart.
+struct Streak {
+  uint64_t shape = 0, address = 0, requests = 0;
+  uint32_t period = 1, scattered_span = 0;
+  bool first = false;
+  Passes passes;
+
+  bool is_continued_by(const Access& access) const {
+    return access.shape == shape && shape != 0 && ((access.address ^ address) & (period - 1)) == 0;
+  }
+  void add_to(Traffic& traffic) const {
+    traffic.requests += first ? requests : 0;
+    traffic.passes.add(passes, requests);
+    traffic.scattered_requests += scattered_span != 0 ? requests : 0;
+    traffic.spans += requests * scattered_span;
+  }
+};
+
 auto order_of(const Traffic& traffic) { return std::pair(traffic.site->index, traffic.is_shared()); }
 
 void merge(const Traffic& part, std::vector<Traffic>& all) {
@@ -102,7 +120,10 @@ class Meter final : public engine::BlockObserver {
 
   ~Meter() override {
     total_.traffic.reserve(entries_.size());
-    for (const Entry& entry : entries_) merge(entry.traffic, total_.traffic);
+    for (Entry& entry : entries_) {
+      entry.streak.add_to(entry.traffic);
+      merge(entry.traffic, total_.traffic);
+    }
     for (uint32_t block = 0; block < splits_.size(); ++block) {
       if (splits_[block] != 0) total_.splits[block] += splits_[block];
     }
@@ -136,18 +157,15 @@ class Meter final : public engine::BlockObserver {
   }
 
   void before_access(const Access& access) override {
-    Entry& entry = entry_for(access);
-    Traffic& traffic = entry.traffic;
-    traffic.requests += access.first ? 1 : 0;
-    if (has_closed_form(access)) {
-      traffic.passes.add(count_contiguous_passes(access));
-    } else {
-      add_irregular(access, entry);
-    }
+    const uint32_t place = places_[place_of(access)];
+    Entry* entry = place != 0 ? &entries_[place - 1] : nullptr;
+    if (entry == nullptr || !entry->streak.is_continued_by(access)) [[unlikely]]
+      entry = &begin_streak(access);
+    ++entry->streak.requests;
     if (access.space != Space::kGlobal) return;
+    Traffic& traffic = entry->traffic;
     traffic.first_address = std::min(traffic.first_address, access.address);
     traffic.end_address = std::max(traffic.end_address, access.address + access.span);
-    if (access.allocation != entry.last_allocation) note_allocation(*access.allocation, entry);
     if (following_) follow(access, traffic);
   }
 
@@ -167,6 +185,7 @@ class Meter final : public engine::BlockObserver {
 
  private:
   struct Entry {
+    Streak streak;
     Traffic traffic;
     const engine::Allocation* last_allocation = nullptr;
     std::unique_ptr<ShapeMemo> memo;
@@ -179,16 +198,30 @@ class Meter final : public engine::BlockObserver {
     return access.space == Space::kGlobal || access.pattern == Access::Pattern::kUniform;
   }
 
-  Entry& entry_for(const Access& access) {
-    uint32_t& place = places_[2 * access.site->index + (access.space == Space::kShared ? 1 : 0)];
-    if (place == 0) [[unlikely]]
-      place = add_entry(access);
-    return entries_[place - 1];
+  static size_t place_of(const Access& access) {
+    return 2 * access.site->index + (access.space == Space::kShared ? 1 : 0);
   }
 
-  [[gnu::noinline]] uint32_t add_entry(const Access& access) {
-    entries_.push_back({{.site = access.site, .space = access.space, .kind = access.kind, .width = access.width}});
-    return entries_.size();
+  [[gnu::noinline]] Entry& begin_streak(const Access& access) {
+    uint32_t& place = places_[place_of(access)];
+    if (place == 0) {
+      entries_.push_back(
+          {.traffic = {.site = access.site, .space = access.space, .kind = access.kind, .width = access.width}});
+      place = entries_.size();
+    }
+    Entry& entry = entries_[place - 1];
+    entry.streak.add_to(entry.traffic);
+    entry.streak = {
+        .shape = access.shape,
+        .address = access.address,
+        .period =
+            access.space == Space::kGlobal || options_.coalescing == Coalescing::kHalfWarp ? kLineBytes : kWordBytes,
+        .scattered_span = access.pattern == Access::Pattern::kScattered ? access.span : 0,
+        .first = access.first,
+        .passes = has_closed_form(access) ? count_contiguous_passes(access) : irregular_passes(access, entry)};
+    if (access.space == Space::kGlobal && access.allocation != entry.last_allocation)
+      note_allocation(*access.allocation, entry);
+    return entry;
   }
 
   [[gnu::noinline]] static void note_allocation(const engine::Allocation& allocation, Entry& entry) {
@@ -203,17 +236,14 @@ class Meter final : public engine::BlockObserver {
     following_ = reuse_.has_room();
   }
 
-  [[gnu::noinline]] void add_irregular(const Access& access, Entry& entry) {
+  Passes irregular_passes(const Access& access, Entry& entry) {
     if (!entry.memo) entry.memo = std::make_unique_for_overwrite<ShapeMemo>();
     const Passes* passes = entry.memo->find(access);
     if (passes == nullptr) {
       passes = &entry.memo->remember(access, count_passes(access, options_.coalescing));
       if (options_.pictures) keep_if_worst(access, *passes);
     }
-    entry.traffic.passes.add(*passes);
-    if (access.pattern != Access::Pattern::kScattered) return;
-    ++entry.traffic.scattered_requests;
-    entry.traffic.spans += access.span;
+    return *passes;
   }
 
   void keep_if_worst(const Access& access, const Passes& passes) {

@@ -25,15 +25,15 @@ struct PassCounts {
   Count turns = 0;  // Of the constant cache, one per address, or of L2's atomic units.
 
   template <class Other>
-  void add(const PassCounts<Other>& other) {
-    bytes += other.bytes;
-    sectors += other.sectors;
-    ideal_sectors += other.ideal_sectors;
-    lines += other.lines;
-    memory_bytes += other.memory_bytes;
-    wavefronts += other.wavefronts;
-    ideal_wavefronts += other.ideal_wavefronts;
-    turns += other.turns;
+  void add(const PassCounts<Other>& other, Count times = 1) {
+    bytes += times * other.bytes;
+    sectors += times * other.sectors;
+    ideal_sectors += times * other.ideal_sectors;
+    lines += times * other.lines;
+    memory_bytes += times * other.memory_bytes;
+    wavefronts += times * other.wavefronts;
+    ideal_wavefronts += times * other.ideal_wavefronts;
+    turns += times * other.turns;
   }
 };
 using Passes = PassCounts<uint16_t>;
