@@ -140,16 +140,17 @@ void Graph::update(Graph& wanted) {
 
 Mark Graph::run(Context& context, Stream& stream, const Mark& start) const {
   std::unordered_map<const Node*, Mark> finished;
-  std::unordered_map<const Stream*, Mark> branch_ends;
+  std::map<uint32_t, Mark> branch_ends;  // By timeline.
   for (const auto& node : nodes) {
     Marks after{start};
     for (const Node* dependency : node->dependencies) after.push_back(finished.at(dependency));
     Stream& branch = node->branch ? *node->branch : stream;
-    branch_ends[&branch] = finished[node.get()] =
+    branch_ends[branch.timeline] = finished[node.get()] =
         context.streams.enqueue(branch, node->enabled ? node->command : Nothing{}, node->source, std::move(after));
   }
   Marks ends;
-  for (const auto& [branch, end] : branch_ends) ends.push_back(end);
+  ends.reserve(branch_ends.size());
+  for (const auto& [timeline, end] : branch_ends) ends.push_back(end);
   return context.streams.enqueue(stream, Nothing{}, {}, std::move(ends));
 }
 

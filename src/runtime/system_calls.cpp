@@ -21,7 +21,7 @@ void before_pieces(const Piece* pieces, int count, bool writes) {
 
 #define WARPWISE_INTERPOSE(name, parameters, arguments, before)                              \
   extern "C" __attribute__((visibility("default"))) size_t name parameters {                 \
-    static const auto original = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name)); \
+    static const auto original = reinterpret_cast<decltype(name)*>(dlsym(RTLD_NEXT, #name)); \
     before;                                                                                  \
     return original arguments;                                                               \
   }

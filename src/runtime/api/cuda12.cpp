@@ -9,12 +9,14 @@ using namespace warpwise::runtime;
 #define WARPWISE_AS(name, function) asm(".symver " #function ", " #name "@libcudart.so.12");
 #define WARPWISE_CUDA_12(name) WARPWISE_AS(name, name##_12) WARPWISE_EXPORT cudaError_t name##_12
 // The same for a call that has a twin whose null stream is the thread's own.
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` brings its own.
 #define WARPWISE_CUDA_12_STREAM(name, parameters, call) \
   WARPWISE_CUDA_12(name) parameters { return call; }    \
   WARPWISE_CUDA_12(name##_ptsz) parameters {            \
     per_thread_default() = true;                        \
     return call;                                        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace {
 

@@ -14,7 +14,7 @@ cudaError_t with_own_stream(Parameters... arguments) {
 
 // An indirect function takes its parameters from the header, so they need not be spelt out again.
 #define WARPWISE_TWIN(name, suffix)                                                                  \
-  extern "C" __attribute__((no_sanitize("address", "undefined"))) decltype(&name) resolve_##name() { \
+  extern "C" __attribute__((no_sanitize("address", "undefined"))) decltype(name)* resolve_##name() { \
     return with_own_stream<name>;                                                                    \
   }                                                                                                  \
   WARPWISE_EXPORT decltype(name) name##_##suffix __attribute__((ifunc("resolve_" #name)));

@@ -5,13 +5,14 @@ using namespace warpwise::runtime;
 
 namespace {
 
-void allocate_in_stream(Call& call, void** pointer, size_t size, std::shared_ptr<Pool> pool, cudaStream_t handle) {
+void allocate_in_stream(Call& call, void** pointer, size_t size, const std::shared_ptr<Pool>& pool,
+                        cudaStream_t handle) {
   Heap& heap = call.context.heap;
   const auto stream = call.stream(handle);
   given(pointer) = nullptr;
   if (size == 0) return;
   const auto buffer = heap.allocate(Family::kDevice, warpwise::engine::MemoryKind::kDevice, size, call.site());
-  buffer->pool = stream->capturing.capture ? heap.graph_pool : std::move(pool);
+  buffer->pool = stream->capturing.capture ? heap.graph_pool : pool;
   submit(call, *stream, AllocateMemory{buffer});
   *pointer = pointer_to(buffer->allocation.address);
 }
