@@ -12,6 +12,7 @@ namespace {
 
 // In the H100's sweep, 128 to 512 threads are within 5% of each other, and this is their middle.
 constexpr uint32_t kUsualThreads = 256;
+constexpr double kNearlyAsBusy = 0.9;  // A smaller difference in occupancy rarely shows in the time.
 
 std::array<uint64_t, 3> extents(const Dim3& shape) { return {shape.x, shape.y, shape.z}; }
 
@@ -30,23 +31,29 @@ Dim3 shape_block(const Profile& profile, const Problem& problem, uint32_t thread
   const auto can_grow = [&](size_t axis) {
     return block[axis] < problem.extent[axis] && 2 * block[axis] <= extents(profile.architecture.max_block)[axis];
   };
-  for (uint32_t room = threads / block[0]; room > 1; room /= 2) {
+  uint32_t room = threads / block[0];
+  const uint32_t odd_factor = room >> std::countr_zero(room);
+  block[height > 1 ? 1 : 0] *= odd_factor;
+  for (room /= odd_factor; room > 1; room /= 2) {
     const bool deepen = can_grow(2) && (block[2] < block[1] || !can_grow(1));
     block[deepen ? 2 : can_grow(1) ? 1 : 0] *= 2;
   }
   return {block[0], block[1], block[2]};
 }
 
-// Lower is better: first keep the device as full as the problem can, then waste no threads, then be usual.
-auto rank(const Profile& profile, const Problem& problem, const Plan& plan) {
-  const double threads = plan.block.volume(), launched = covering_threads(problem, plan.block);
-  const double useful = problem.elements() / launched;
-  const double per_multiprocessor = std::min<double>(launched / threads / profile.multiprocessors, 1);
-  const double resident = std::min<double>(plan.occupancy.warps * kWarpSize * profile.multiprocessors, launched);
-  const double tenths_busy =
-      std::round(10 * useful * resident / std::min(problem.elements(), profile.resident_threads()));
-  return std::tuple(plan.broken.has_value(), -tenths_busy, -std::round(2 * per_multiprocessor),
-                    std::abs(std::log2(threads / kUsualThreads)), threads);
+// The threads with an element that the device holds at once.
+double busy_threads(const Profile& profile, const Problem& problem, const Plan& plan) {
+  const double launched = covering_threads(problem, plan.block);
+  const double resident = static_cast<double>(plan.occupancy.warps) * kWarpSize * profile.multiprocessors;
+  return std::min(resident, launched) * problem.elements() / launched;
+}
+
+// Lower is better: reach the multiprocessors, and then be usual.
+auto rank(const Profile& profile, const Plan& plan) {
+  const uint64_t threads = plan.block.volume();
+  const double reach = std::min(1.0, static_cast<double>(plan.grid.volume()) / profile.multiprocessors);
+  return std::tuple(plan.broken.has_value(), -std::round(2 * reach), !std::has_single_bit(threads),
+                    std::abs(std::log2(static_cast<double>(threads) / kUsualThreads)), threads);
 }
 
 std::string describe_cover(const Problem& problem, const Plan& plan) {
@@ -56,8 +63,8 @@ std::string describe_cover(const Problem& problem, const Plan& plan) {
   }
   const double spare = covering_threads(problem, plan.block) - problem.elements();
   if (spare == 0) return "the grid covers the problem exactly, so no grid-stride loop is needed";
-  return fmt::format("the grid is rounded up and has {:.0f} threads to spare, so the kernel must test its index",
-                     spare);
+  return fmt::format(
+      "the grid is rounded up past the problem by {:.0f} of its threads, so the kernel must test its index", spare);
 }
 
 }  // namespace
@@ -84,10 +91,13 @@ Plan plan_with_block(const Profile& profile, const Problem& problem, Dim3 block)
 
 Plan choose_plan(const Profile& profile, const Problem& problem) {
   std::vector<Plan> plans;
-  for (uint32_t threads = kWarpSize; threads <= profile.architecture.max_threads_per_block; threads *= 2) {
+  for (uint32_t threads = kWarpSize; threads <= profile.architecture.max_threads_per_block; threads += kWarpSize) {
     plans.push_back(plan_with_block(profile, problem, shape_block(profile, problem, threads)));
   }
-  return std::ranges::min(plans, {}, [&](const Plan& plan) { return rank(profile, problem, plan); });
+  const auto busy = [&](const Plan& plan) { return busy_threads(profile, problem, plan); };
+  const double enough = kNearlyAsBusy * busy(std::ranges::max(plans, {}, busy));
+  std::erase_if(plans, [&](const Plan& plan) { return busy(plan) < enough; });
+  return std::ranges::min(plans, {}, [&](const Plan& plan) { return rank(profile, plan); });
 }
 
 std::vector<std::string> reasons_for(const Profile& profile, const Problem& problem, const Plan& plan) {
