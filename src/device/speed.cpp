@@ -7,49 +7,48 @@
 namespace warpwise::device {
 namespace {
 
-// From bench/calibrate/recorded/h100.txt.
+// From bench/calibrate/recorded/h100.txt. A branch occupies no unit beyond its issue slot.
 constexpr Speed kH100{
-    .launch_ns = 1861,
-    .block_start_ns = 0.6014,
-    .block_turn_ns = 148.5,
-    .issue_cycles = 0.249,
-    .busy = {.integer = 0.5182,
-             .single = 0.2723,
-             .double_precision = 0.5014,
-             .special = 2.001,
-             .matrix = 1.509,
-             .shuffle = 1.003,
-             .shared = 1.007,
-             .constant = 2.001,
-             .texture = 8,
-             .barrier = 2.086,
-             .branch = 0.5},
-    .latency = {.integer = 4.231,
-                .single = 4.177,
-                .double_precision = 8.075,
+    .launch_ns = 1888,
+    .block_start_ns = 0.6019,
+    .block_turn_ns = 147,
+    .issue_cycles = 0.2516,
+    .busy = {.integer = 0.5176,
+             .single = 0.2752,
+             .double_precision = 0.5018,
+             .special = 2.004,
+             .matrix = 1.513,
+             .shuffle = 1.005,
+             .shared = 1.008,
+             .constant = 2.004,
+             .texture = 4.048,
+             .barrier = 2.089},
+    .latency = {.integer = 4.238,
+                .single = 4.146,
+                .double_precision = 8.121,
                 .special = 16.95,
-                .matrix = 28.51,
-                .shuffle = 25.98,
+                .matrix = 28.54,
+                .shuffle = 26.06,
                 .shared = 22.99,
-                .constant = 27.88,
-                .texture = 100,
-                .barrier = 20.28,
-                .branch = 20.42},
-    .l1_latency_ns = 20.11,
-    .l2_latency_ns = 140.9,
-    .memory_latency_ns = 340.9,
-    .l1_line_cycles = 0.2715,
-    .multiprocessor_bytes_per_ns = 226,
-    .l2_bytes_per_ns = 8298,
-    .l2_store_bytes_per_ns = 4115,
-    .l2_lines_per_ns = 136,
-    .l2_store_lines_per_ns = 64.27,
-    .memory_bytes_per_ns = 2980,
-    .memory_scattered_per_ns = 30,
-    .atomic_ns = 0.73,
-    .float_atomic_ns = 1.756,
-    .atomic_sectors_per_ns = 90.84,
-    .host_bytes_per_ns = 39.06,
+                .constant = 28.06,
+                .texture = 93.28,
+                .barrier = 20.42,
+                .branch = 20.19},
+    .l1_latency_ns = 20.05,
+    .l2_latency_ns = 146.7,
+    .memory_latency_ns = 352.2,
+    .l1_line_cycles = 0.2708,
+    .multiprocessor_bytes_per_ns = 221.8,
+    .l2_bytes_per_ns = 8188,
+    .l2_store_bytes_per_ns = 4143,
+    .l2_lines_per_ns = 134.5,
+    .l2_store_lines_per_ns = 64.12,
+    .memory_bytes_per_ns = 2996,
+    .memory_scattered_per_ns = 33.54,
+    .atomic_ns = 0.7317,
+    .float_atomic_ns = 1.755,
+    .atomic_sectors_per_ns = 91.02,
+    .host_bytes_per_ns = 48.41,
 };
 constexpr double kH100Multiprocessors = 132, kH100Ghz = 1.98, kH100PeakBytesPerNs = 3352;
 
@@ -106,10 +105,10 @@ void describe_early_card(const Profile& profile, Speed& speed) {
   speed.memory_latency_ns = 400 / profile.clock_ghz();
   speed.host_bytes_per_ns = tesla ? 3 : 6;
   if (!tesla) return;
-  // There are no caches, so every access waits for memory, which reaches about 70% of its peak.
+  // There are no caches, so every access waits for memory, which reaches about two thirds of its peak.
   speed.l1_latency_ns = speed.l2_latency_ns = speed.memory_latency_ns;
-  speed.memory_bytes_per_ns = 0.7 * peak_bytes_per_ns(profile);
-  speed.block_turn_ns = 4 * pipeline / profile.clock_ghz();
+  speed.memory_bytes_per_ns = peak_bytes_per_ns(profile) * 2 / 3;
+  speed.block_turn_ns = pipeline / profile.clock_ghz();
   speed.atomic_ns = speed.float_atomic_ns = speed.memory_latency_ns;
 }
 
