@@ -113,7 +113,7 @@ bool pairs_agree(const Access& access, unsigned distance) {
 unsigned lanes_per_phase(const Access& access) {
   if (access.width <= kWordBytes) return kLanes;
   const bool paired = access.kind == engine::AccessKind::kLoad && (pairs_agree(access, 1) || pairs_agree(access, 2));
-  return kLineBytes / access.width * (paired ? 2 : 1);
+  return std::max(kLineBytes / access.width, 1U) * (paired ? 2 : 1);
 }
 
 uint32_t most_words_in_a_bank(const Access& access, LaneMask lanes) {

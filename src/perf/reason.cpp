@@ -23,16 +23,14 @@ std::string megabytes(double bytes) { return fmt::format("{:.{}f} MB", bytes / 1
 std::string explain_memory(const FinishedLaunch& launch) {
   const device::Profile& profile = launch.target.profile;
   if (!profile.architecture.moves_half_warps()) {
-    return fmt::format("its {} of data do not stay in L2, and memory moves at most {:.0f} GB/s",
+    return fmt::format("its {} of data do not all stay in L2, and memory moves at most {:.0f} GB/s",
                        megabytes(launch.estimate.footprint_bytes), profile.speed.memory_bytes_per_ns);
   }
   const auto passes = passes_in(launch, engine::Space::kGlobal);
   return fmt::format(
-      "memory serves a half-warp at a time, here in {} of {} in all; {}", counted(passes.sectors, "transaction"),
-      megabytes(passes.memory_bytes),
-      launch.workload.block.threads >= device::kWarpSize / 2
-          ? "blocks of 16 threads fill a half-warp, so they need no more transactions than larger ones"
-          : "blocks of fewer than 16 threads break the half-warps up, which multiplies the transactions");
+      "memory serves a half-warp at a time, here in {} of {} in all; blocks of 16 threads fill a half-warp "
+      "and so need no more transactions than larger ones, while smaller blocks need several times as many",
+      counted(passes.sectors, "transaction"), megabytes(passes.memory_bytes));
 }
 
 std::string explain_issue(const FinishedLaunch& launch) {
@@ -94,8 +92,8 @@ std::string reason_for(const FinishedLaunch& launch) {
       return "the texture units are busy with its fetches";
     case Limit::kL2Load:
     case Limit::kL2Store:
-      return fmt::format("L2 must move up to {} in {}", counted(global.sectors, "sector"),
-                         counted(global.lines, "part") + " of lines");
+      return fmt::format("its requests touch {}, and every store and every load that misses L1 goes through L2",
+                         counted(global.sectors, "sector"));
     case Limit::kMemory:
       return explain_memory(launch);
     case Limit::kAtomic:

@@ -23,11 +23,12 @@ void fold(LaunchRecord& into, const LaunchRecord& launch) {
   }
 }
 
-// The first report of a mistake describes it, unless a later one is more severe.
+// The first report of a mistake describes it, unless a later one is more severe or promises more than the mean gain.
 void fold(Finding& into, Finding finding) {
   const uint64_t count = into.count + finding.count;
-  if (into.predicted_gain_ns) *into.predicted_gain_ns += finding.predicted_gain_ns.value_or(0);
-  if (finding.severity < into.severity) into = std::move(finding);
+  const double earlier_gain_ns = into.predicted_gain_ns.value_or(0), gain_ns = finding.predicted_gain_ns.value_or(0);
+  if (finding.severity < into.severity || gain_ns * into.count > earlier_gain_ns) into = std::move(finding);
+  if (into.predicted_gain_ns) into.predicted_gain_ns = earlier_gain_ns + gain_ns;
   into.count = count;
 }
 

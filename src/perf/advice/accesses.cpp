@@ -57,8 +57,8 @@ std::string how_to_coalesce(const FinishedLaunch& launch, const Traffic& traffic
            "argument";
   }
   const double step = static_cast<double>(traffic.spans) / traffic.scattered_requests / device::kWarpSize;
-  if (traffic.site->steered_by_data) {
-    return "if the addresses come from data, sort or group the indices so that neighbouring threads get neighbouring "
+  if (launch.target.code.sites[traffic.site->index].address_from_data) {
+    return "the addresses come from data: sort or group the indices so that neighbouring threads get neighbouring "
            "ones";
   }
   if (launch.workload.executions[traffic.site->basic_block] > 1.5 * launch.workload.warps()) {

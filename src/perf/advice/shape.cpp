@@ -1,4 +1,4 @@
-// partial-warp, small-blocks and low-occupancy. Each starts from the launch as the one before would leave it, so their
+// partial-warp, low-occupancy and small-blocks. Each starts from the launch as the one before would leave it, so their
 // gains add up.
 #include <fmt/core.h>
 
@@ -97,8 +97,9 @@ std::optional<Change> free_resources(const FinishedLaunch& launch, const Workloa
   if (occupancy.fraction > 0.5 || (!by_registers && occupancy.limited_by != device::Resource::kSharedMemory)) return {};
   Change change{workload, {Kind::kLowOccupancy}};
   device::BlockUse& use = change.workload.block;
-  const std::string need = by_registers ? fmt::format("{} registers a thread", use.registers)
-                                        : fmt::format("{} bytes of shared memory a block", use.shared_bytes);
+  const std::string need = by_registers
+                               ? fmt::format("{} registers a thread", use.registers)
+                               : fmt::format("{} bytes of shared memory a block", launch.workload.block.shared_bytes);
   change.advice.evidence =
       fmt::format("at {}, a multiprocessor holds {}, {:.0f}% of its warps: too few to hide latency", need,
                   counted(occupancy.blocks, "block"), 100 * occupancy.fraction);
@@ -121,7 +122,7 @@ std::optional<Change> widen_grid(const FinishedLaunch& launch, const Workload& w
   const double trips = std::ranges::max(workload.executions) / workload.warps();
   const auto growth = static_cast<uint64_t>(std::min<double>(trips, static_cast<double>(room) / workload.blocks));
   if (growth < 4) return {};
-  Change change{workload, {Kind::kLowOccupancy}, 0.5};
+  Change change{workload, {Kind::kLowOccupancy}, 0.7};
   Workload& wider = change.workload;
   wider.blocks *= growth;
   for (double& executions : wider.executions) {
@@ -142,7 +143,7 @@ std::optional<Change> widen_grid(const FinishedLaunch& launch, const Workload& w
 void advise_on_shape(const FinishedLaunch& launch, Findings& findings) {
   std::optional<Workload> improved;
   double ns = launch.estimate.ns;
-  for (auto* propose : {fill_warps, enlarge_blocks, free_resources, widen_grid}) {
+  for (auto* propose : {fill_warps, free_resources, enlarge_blocks, widen_grid}) {
     std::optional<Change> change = propose(launch, improved ? *improved : launch.workload);
     if (!change || device::occupancy(launch.target.profile.architecture, change->workload.block).blocks == 0) continue;
     const double gain_ns = ns - estimate(launch.target, change->workload).ns;

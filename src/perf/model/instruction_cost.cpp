@@ -21,20 +21,20 @@ InstructionCost simple(double device::PerUnit::*unit, double count = 1) {
   return cost;
 }
 
-// Most copies vanish. Launch constants and parameters often become operands, but an index needs an instruction.
+// Most copies vanish. Launch constants and parameters often become operands, but an index needs an instruction,
+// which takes about as long as a load from shared memory.
 InstructionCost copy_cost(const Instruction& instruction) {
   if (instruction.opcode == "ld") return {.instructions = 0.5};
   if (instruction.opcode != "mov" || instruction.operands.size() < 2) return {};
   const ptx::Operand& source = instruction.operands[1];
   if (source.kind != ptx::Operand::Kind::kSpecial) return {};
   if (source.name.starts_with("%n")) return {.instructions = 0.5};
-  return {.instructions = 1, .chain = {.integer = 5}};
+  return {.instructions = 1, .chain = {.shared = 1}};
 }
 
 // Multiplications use the float unit at half rate, and additions go to whichever unit is free.
 InstructionCost integer_cost(const Instruction& instruction) {
   const bool wide = type_of(instruction).bits == 64;
-  if (is_one_of(instruction, {"popc", "clz", "bfind", "brev"})) return simple(&device::PerUnit::special, wide ? 2 : 1);
   if (is_one_of(instruction, {"mul", "mad"})) {
     const double count = wide ? 4 : 1;
     return {count, {.single = 2 * count}, {.integer = wide ? 3.0 : 1.0}};
@@ -62,6 +62,7 @@ InstructionCost float_cost(const Instruction& instruction) {
 
 // Without .ftz, operands are scaled around the unit to keep subnormal numbers.
 InstructionCost special_cost(const Instruction& instruction) {
+  if (type_of(instruction).kind != ptx::Type::Class::kFloat) return simple(&device::PerUnit::special);
   const double scaling = is_one_of(instruction, {"sin", "cos", "div"}) ? 1 : has_modifier(instruction, "ftz") ? 0 : 3;
   return {1 + scaling, {.single = scaling, .special = 1}, {.single = scaling, .special = 1}};
 }
@@ -87,11 +88,10 @@ InstructionCost memory_cost(const Instruction& instruction, bool fixed_address) 
   return {.instructions = 1, .chain = {.shared = has_modifier(instruction, "shared") ? 1.0 : 0.0}};
 }
 
-// Shared memory has no atomic for floats, so that becomes a loop around a compare-and-swap.
 InstructionCost atomic_cost(const Instruction& instruction) {
   if (!has_modifier(instruction, "shared")) return {.instructions = 1};
-  if (type_of(instruction).kind != ptx::Type::Class::kFloat) return {.instructions = 1, .chain = {.shared = 1}};
-  return {16, {.shared = 8, .branch = 3}, {.single = 3, .shared = 12, .branch = 6}};
+  if (!retries_on_conflict(instruction)) return {.instructions = 1, .chain = {.shared = 1}};
+  return {12, {.branch = 2}, {.single = 2, .shared = 6, .branch = 3}};
 }
 
 // One pass is a product of 16 x 8 x 8, and a modifier such as m16n16k16 gives this one's size.
@@ -120,6 +120,11 @@ InstructionCost branch_cost(const Instruction& instruction) {
 bool has_modifier(const Instruction& instruction, std::string_view modifier) {
   return std::ranges::any_of(instruction.modifiers,
                              [&](std::string_view own) { return own.substr(0, own.find("::")) == modifier; });
+}
+
+bool retries_on_conflict(const Instruction& instruction) {
+  return is_one_of(instruction, {"atom", "red"}) && has_modifier(instruction, "shared") &&
+         type_of(instruction).kind == ptx::Type::Class::kFloat;
 }
 
 ptx::Type type_of(const Instruction& instruction) {

@@ -17,6 +17,9 @@ struct InstructionCost {
 // `fixed_operand` says that the last operand is the same for the whole launch, so that work on it leaves any loop.
 InstructionCost cost_of(const engine::Site& site, bool fixed_operand);
 
+// Shared memory has no atomic for floats, so that becomes a loop around a compare-and-swap.
+bool retries_on_conflict(const ptx::Instruction& instruction);
+
 bool has_modifier(const ptx::Instruction& instruction, std::string_view modifier);
 // The type of the operands, or of a conversion's source.
 ptx::Type type_of(const ptx::Instruction& instruction);

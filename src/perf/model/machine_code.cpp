@@ -15,6 +15,7 @@ using ptx::Operand;
 
 constexpr double kMostPredicatedInstructions = 7.5;
 constexpr double kMostUnrolledInstructions = 40;
+constexpr double kWavefrontsPerRetry = 12;
 
 void for_each_register(const Operand& operand, const std::function<void(uint32_t)>& visit) {
   if (operand.kind == Operand::Kind::kRegister) visit(operand.index);
@@ -27,8 +28,8 @@ bool has_output(const Instruction& instruction) {
   return instruction.opcode != "brx" && instruction.opcode != "nanosleep";
 }
 
-// How widely a value is shared. Each level implies those after it.
-enum class Sameness : uint8_t { kWholeLaunch, kWholeWarp, kNone };
+// How widely a value is shared, or why it is not. A result has the last level that any of its inputs has.
+enum class Sameness : uint8_t { kWholeLaunch, kWholeWarp, kFromIndex, kFromData };
 
 struct Register {
   const Site* writer = nullptr;  // The last one.
@@ -59,7 +60,7 @@ class Registers {
     if (operand.kind == Operand::Kind::kRegister) return at(site, operand.index).sameness;
     if (operand.kind == Operand::Kind::kSpecial) {
       const bool of_block = operand.name.starts_with("%n") || operand.name.starts_with("%ctaid");
-      return of_block ? Sameness::kWholeLaunch : Sameness::kNone;
+      return of_block ? Sameness::kWholeLaunch : Sameness::kFromIndex;
     }
     Sameness least = Sameness::kWholeLaunch;
     for (const Operand& element : operand.elements) least = std::max(least, sameness(site, element));
@@ -71,7 +72,7 @@ class Registers {
     const Instruction& instruction = *site.instruction;
     const bool loads_data =
         instruction.opcode == "ld" && !(has_modifier(instruction, "param") && site.function->is_kernel);
-    if (loads_data || site.cost == Cost::kAtomic || site.cost == Cost::kShuffle) return Sameness::kNone;
+    if (loads_data || site.cost == Cost::kAtomic || site.cost == Cost::kShuffle) return Sameness::kFromData;
     Sameness least = Sameness::kWholeLaunch;
     for (size_t i = 1; i < instruction.operands.size(); ++i)
       least = std::max(least, sameness(site, instruction.operands[i]));
@@ -91,7 +92,10 @@ std::vector<MachineSite> cost_sites(const Kernel& kernel, const Registers& regis
     for_each_output(*site.instruction,
                     [&](uint32_t index) { machine.result_used |= registers.at(site, index).reads > 0; });
     const auto address = std::ranges::find(operands, Operand::Kind::kAddress, &Operand::kind);
-    machine.uniform_address = address != operands.end() && registers.sameness(site, *address) != Sameness::kNone;
+    if (address == operands.end()) continue;
+    machine.uniform_address = registers.sameness(site, *address) <= Sameness::kWholeWarp;
+    machine.address_from_data = registers.sameness(site, *address) == Sameness::kFromData;
+    if (retries_on_conflict(*site.instruction)) machine.wavefront_scale = kWavefrontsPerRetry;
   }
   return sites;
 }

@@ -16,7 +16,8 @@ struct MachineSite {
   InstructionCost cost;
   bool result_used = false;
   bool uniform_address = false;  // Provably the same in all lanes, so an integer atomic is done once for the warp.
-  double wavefront_scale = 1;    // Below 1 for a shared access that becomes part of a wider one.
+  bool address_from_data = false;
+  double wavefront_scale = 1;  // Below 1 for a shared access that becomes part of a wider one, above for a loop.
 };
 
 struct MachineBlock {

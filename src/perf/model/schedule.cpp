@@ -13,7 +13,7 @@ using engine::Cost;
 using engine::Site;
 
 // A warp issues at most one instruction a cycle, and one every other cycle to most units.
-constexpr double kIssueSlotsPerInstruction = 6;
+constexpr double kTurnsPerInstruction = 1.5;
 // Only for deciding which of two chains is the longer.
 constexpr double kTypicalWaitCycles = 200;
 
@@ -54,10 +54,12 @@ class Chains {
     instructions_ += machine.cost.instructions;
   }
 
-  // The loads of unrolled trips go out together, unless a store lies between them.
+  // The loads of unrolled trips go out together, unless a store lies between them or each needs the one before. There
+  // are registers for about two trips' worth.
   Stretch finish(double unrolling) const {
-    return {std::max(end_.cycles, instructions_ * kIssueSlotsPerInstruction * speed_.issue_cycles),
-            end_.waits / (stores_ ? 1 : unrolling)};
+    const bool overlaps = unrolling > 1 && !stores_ && end_.waits < unrolling;
+    const double issue_cycles = instructions_ * kTurnsPerInstruction * std::max(1.0, speed_.issue_cycles);
+    return {std::max(end_.cycles, issue_cycles), end_.waits / (overlaps ? 2 : 1)};
   }
 
  private:

@@ -167,7 +167,11 @@ class Model {
       times[Limit::kConstant] += replay_cycles * busy_cycle_ns_;
       return {replay_cycles * cycle_ns_};
     }
-    Waits waits{std::max(0.0, static_cast<double>(passes.wavefronts) - traffic.requests) * kReplayCycles * cycle_ns_};
+    // Warps that skip a predicated access usually wait at a barrier for those that make it.
+    const double replays = std::max(0.0, passes.wavefronts / std::max<double>(traffic.requests, 1) - 1);
+    const double waiters =
+        std::max<double>(traffic.requests, traffic.is_shared() ? workload_.executions[traffic.site->basic_block] : 0);
+    Waits waits{waiters * replays * kReplayCycles * cycle_ns_};
     if (traffic.is_shared()) {
       times[Limit::kShared] += passes.wavefronts * machine.wavefront_scale * speed_.busy.shared * busy_cycle_ns_;
       return waits;

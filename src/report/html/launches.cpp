@@ -87,7 +87,7 @@ Markup show_launch(const Report& report, const LaunchRecord& launch, bool open, 
   body += show_occupancy(report, launch);
   if (body.html.empty()) return {};
   const auto time = launch.measured_ns ? launch.measured_ns : launch.predicted_ns;
-  return markup("<details{}><summary><code>{}</code> with {} blocks of {} threads: {}</summary>{}</details>\n",
+  return markup("<details{}><summary><code>{}</code> with grid {} and block {}: {}</summary>{}</details>\n",
                 open ? " open" : "", launch.kernel, format_shape(launch.grid), format_shape(launch.block),
                 time ? format_duration(*time) : "", body);
 }
