@@ -1,0 +1,1 @@
+warpwise_python_test(test_examples.py)
