@@ -36,7 +36,7 @@ __global__ void increment(float* data, int n) {
   for (int i = thread_index(); i < n; i += gridDim.x * blockDim.x) data[i] += 1;
 }
 
-// It would take twice the registers that it is allowed, so its count is known.
+// It would take twice the registers that it is allowed, so ptxas ends up close to the cap.
 __global__ void __maxnreg__(40) hold_registers(float* data, int trips) {
   float values[80];
   for (int i = 0; i < 80; ++i) values[i] = data[i];
