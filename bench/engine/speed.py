@@ -102,7 +102,9 @@ def cores(bench: Bench) -> None:
     alone = bench.run(bench.applications, arguments).wall_seconds
     print(f"1 core: {alone:.2f} s")
     for jobs in sorted({min(2, available), available}):
-        print(f"{jobs} cores: {alone / bench.run(bench.applications, arguments, jobs=jobs).wall_seconds:.2f} times faster")
+        print(
+            f"{jobs} cores: {alone / bench.run(bench.applications, arguments, jobs=jobs).wall_seconds:.2f} times faster"
+        )
 
 
 def overhead(bench: Bench) -> None:
