@@ -146,6 +146,10 @@ void Block::start(uint64_t block_index) {
   for (SharedSlot& slot : shared) {
     if (slot.storage) slot.storage->mark_unwritten(0, slot.storage->size());
   }
+  for (size_t variable = 0; variable < kernel.shared.size(); ++variable) {
+    if (kernel.shared[variable].name != kReservedSharedName) continue;
+    shared[kDynamicSharedSlot + 1 + variable].storage->fill(0, 0, kReservedSharedBytes);
+  }
   for (unsigned number : EachLane(std::exchange(busy_barriers_, 0))) barriers_[number] = {};
   live_warps_ = lanes_below(warps.size());
   repetition_.quiet_slices = 0;

@@ -22,9 +22,8 @@ Constant from_bool(bool value) { return {kSigned, value ? 1U : 0U}; }
 template <typename T, typename... Base>
 std::optional<T> convert(std::string_view digits, Base... base) {
   T value{};
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);
-  return stop == end && error == std::errc() ? std::optional(value) : std::nullopt;
+  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base...);
+  return stop == digits.data() + digits.size() && error == std::errc() ? std::optional(value) : std::nullopt;
 }
 
 std::optional<Constant> read_literal(std::string_view text) {

@@ -66,7 +66,7 @@ std::string_view take(std::string_view& bytes, uint64_t count) {
 template <typename T>
 T peek(std::string_view bytes) {
   T value;
-  std::memcpy(&value, take(bytes, sizeof value).data(), sizeof value);
+  take(bytes, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -1,5 +1,6 @@
 #include "ptx/parser.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -183,8 +184,8 @@ TEST(Inlining, LineZeroKeepsTheLineBefore) {
 TEST(Inlining, UnrolledCallsKeepTheirOwnLines) {
   const std::string leaf = " .loc 3 9 1, inlined_at 2 5 1 atom; ";
   std::string first_trip;
-  for (const std::string line : {"11", "12", "13"}) {
-    first_trip += ".loc 1 " + line + " 1 .loc 2 5 1, inlined_at 1 " + line + " 1" + leaf;
+  for (const int line : {11, 12, 13}) {
+    first_trip += fmt::format(".loc 1 {0} 1 .loc 2 5 1, inlined_at 1 {0} 1{1}", line, leaf);
   }
   EXPECT_EQ(outermost_lines(first_trip + leaf + leaf + leaf), (Numbers{11, 12, 13, 11, 12, 13}));
   EXPECT_EQ(outermost_lines(first_trip + ".loc 1 12 8 add;" + leaf), (Numbers{11, 12, 13, 12, 12}));
@@ -222,7 +223,7 @@ TEST(Parser, NestingIsLimited) {
 
 TEST(Parser, DamagedTextIsRefusedOrSound) {
   const std::string text = sample("grammar.ptx");
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   int refused = 0;
   for (int trial = 0; trial < 2000; ++trial) {
     const std::string damaged = mutate(text, random);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/machine.hpp"
+#include "engine/special_registers.hpp"
 
 namespace warpwise::checks {
 namespace {
@@ -264,7 +265,8 @@ void Detector::forget_shared() {
 
 void Detector::before_access(const Access& access) {
   if (access.space == engine::Space::kShared) {
-    check_shared(access);
+    // Only the internals of cooperative groups use the reserved part, and they raise no alarm.
+    if (launch_.kernel().shared[access.variable].name != engine::kReservedSharedName) check_shared(access);
   } else if (access.space == engine::Space::kGlobal) {
     check_global(access);
   }

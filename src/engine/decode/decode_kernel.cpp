@@ -79,7 +79,7 @@ uint32_t KernelBuilder::shared_variable(const ptx::Variable& variable) {
     shared_slots_[&variable] = slot;
     const uint32_t offset = align_up(kernel.static_shared_bytes, variable.alignment);
     kernel.shared.push_back({variable_name(variable.name), offset, static_cast<uint32_t>(variable.size)});
-    kernel.static_shared_bytes = offset + variable.size;
+    if (variable.name != kReservedSharedName) kernel.static_shared_bytes = offset + variable.size;
   }
   return shared_address(shared_slots_[&variable]);
 }

@@ -23,6 +23,13 @@ void run_scalar(const Op& op, Warp& warp, LaneMask lanes) {
   }
 }
 
+// Never destroyed: a program may launch kernels from the destructors of its own statics.
+const ptx::Variable& reserved_shared() {
+  static const auto& variable =
+      *new ptx::Variable{.name = std::string(kReservedSharedName), .size = kReservedSharedBytes, .alignment = 8};
+  return variable;
+}
+
 }  // namespace
 
 Decoder::Decoder(FunctionDecoder& function, const ptx::Instruction& instruction, uint32_t site)
@@ -118,6 +125,8 @@ Reg Decoder::input(const ptx::Operand& operand, Type type) {
     case Kind::kFloat64:
       return literal_of(operand, type);
     case Kind::kSpecial: {
+      if (operand.name == kReservedSharedName)
+        return constant(function.builder.shared_variable(reserved_shared()), type.bits);
       const auto all = special_registers();
       const auto special = std::ranges::find(all, operand.name, &SpecialRegister::name);
       if (special == all.end()) return read_clock(*this, operand.name, type.bits);

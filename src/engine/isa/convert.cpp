@@ -24,7 +24,7 @@ To truncated(From a) {
   constexpr To kLeast = std::numeric_limits<To>::min(), kMost = std::numeric_limits<To>::max();
   constexpr From kBeyond = static_cast<From>((kMost >> 1) + 1) * 2;
   constexpr To kForNan = sizeof(From) == 4 && sizeof(To) < 8 ? 0 : static_cast<To>(uint64_t{1} << (8 * sizeof(To) - 1));
-  const To inside = static_cast<To>((a > static_cast<From>(kLeast)) & (a < kBeyond) ? a : 0);
+  const To inside = static_cast<To>(a > static_cast<From>(kLeast) && a < kBeyond ? a : 0);
   return std::isnan(a) ? kForNan : a >= kBeyond ? kMost : a <= static_cast<From>(kLeast) ? kLeast : inside;
 }
 

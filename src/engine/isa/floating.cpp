@@ -2,6 +2,7 @@
 // second time is harmless. Only fma needs more care.
 #include "engine/isa/floating.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <numbers>
 
@@ -42,7 +43,7 @@ T negation(T a) {
 template <bool Least, class T>
 T extreme(T a, T b) {
   const bool first = a == b ? (std::copysign(T{1}, a) < 0) == Least : (Least ? a < b : a > b) | std::isnan(b);
-  return std::isnan(a) & std::isnan(b) ? canonical(b + b) : first ? a : b;
+  return std::isnan(a) && std::isnan(b) ? canonical(b + b) : first ? a : b;
 }
 template <class T>
 T with_sign_of(T sign, T a) {
@@ -70,7 +71,7 @@ float rectified(float a) { return a <= 0 ? 0 : a; }
 // normal number. `doubled` is the same result, computed at twice the size.
 float flushed_result(float result, float doubled) {
   constexpr float kLeast = std::numeric_limits<float>::min();
-  return (std::abs(result) <= kLeast) & (std::abs(doubled) < 2 * kLeast) ? std::copysign(0.0F, result) : result;
+  return std::abs(result) <= kLeast && std::abs(doubled) < 2 * kLeast ? std::copysign(0.0F, result) : result;
 }
 // The same for a float that is about to be rounded to f16.
 float flushed_for_f16(float a) { return std::abs(a) < 0x1.FFEp-15F ? std::copysign(0.0F, a) : a; }
@@ -140,9 +141,15 @@ double on_upper_word(double a) {
   return upper_word(std::isnan(result) ? std::bit_cast<double>(layout_of(kF64).nan()) : result);
 }
 
-// The mode is the rounding, and the detail is the handler that rounds to nearest.
+// The mode of an arithmetic node. Only where it is zero may the tracking of errors put its own handler in its place.
+struct ArithmeticMode {
+  Rounding rounding;
+  bool flushes;
+};
+
+// The detail is the handler that rounds to nearest.
 void run_directed(const Op& op, Warp& warp, LaneMask lanes) {
-  const RoundingScope scope(static_cast<Rounding>(op.node->mode));
+  const RoundingScope scope(unpack_mode<ArithmeticMode>(op.node->mode).rounding);
   std::any_cast<Handler>(op.node->detail)(op, warp, lanes);
 }
 
@@ -182,10 +189,11 @@ std::vector<Reg> sources(Decoder& d, FloatType type, size_t count) {
 Core rounded(Decoder& d, FloatType type, Handler run) {
   const Rounding rounding = take_rounding(d).value_or(Rounding::kNearest);
   if (rounding != Rounding::kNearest && type.is_half()) d.refuse();
-  return [&d, rounding, run](Reg to, std::vector<Reg> inputs) -> Node& {
+  const bool flushes = std::ranges::count(d.instruction.modifiers, "ftz") != 0;
+  return [&d, rounding, flushes, run](Reg to, std::vector<Reg> inputs) -> Node& {
     Node& node =
         d.emit(rounding == Rounding::kNearest ? run : run_directed, {to}, std::move(inputs), Flow::kArithmetic);
-    node.mode = static_cast<uint32_t>(rounding);
+    node.mode = pack_mode(ArithmeticMode{rounding, flushes});
     node.detail = run;
     return node;
   };

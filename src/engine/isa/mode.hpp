@@ -16,11 +16,16 @@ uint32_t pack_mode(const Mode& mode) {
   return bits;
 }
 
-template <class Mode, uint64_t (*Meaning)(const uint64_t*, Mode)>
-uint64_t with_mode(const uint64_t* inputs, uint32_t bits) {
+template <class Mode>
+Mode unpack_mode(uint32_t bits) {
   Mode mode;
   std::memcpy(static_cast<void*>(&mode), &bits, sizeof mode);
-  return Meaning(inputs, mode);
+  return mode;
+}
+
+template <class Mode, uint64_t (*Meaning)(const uint64_t*, Mode)>
+uint64_t with_mode(const uint64_t* inputs, uint32_t bits) {
+  return Meaning(inputs, unpack_mode<Mode>(bits));
 }
 
 // Decoder::scalar for a function that takes such a struct.
