@@ -1,4 +1,4 @@
-set(per_access_sources race/detector.cpp race/history.cpp race/knowledge.cpp race/ordering.cpp)
+set(per_access_sources race/detector.cpp race/history.cpp race/knowledge.cpp race/ordering.cpp race/tickets.cpp)
 warpwise_library(checks
   SOURCES
     ${per_access_sources}

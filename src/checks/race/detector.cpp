@@ -241,6 +241,7 @@ Detector::~Detector() {
 
 uint32_t Detector::begin_block(uint64_t block) {
   ordering_.begin_block(block);
+  tickets_.clear();
   forget_shared();
   return engine::kGlobalEvents | engine::kSharedEvents | engine::kSyncEvents;
 }
@@ -368,6 +369,8 @@ void Detector::check_global(const Access& access) {
 }
 
 void Detector::note_race(const Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset) {
+  const bool resets = access.kind == AccessKind::kStore && earlier.record.kind == AccessKind::kAtomic;
+  if (resets && tickets_.drawn_at(*access.storage, offset)) return;
   Race race{{current, earlier}, {access.space, access.allocation, access.variable, access.storage->size()}, offset, 1};
   if (earlier.record.site > current.record.site) std::swap(race.sides[0], race.sides[1]);
   const bool on_heap = access.allocation != nullptr && access.allocation->kind == engine::MemoryKind::kHeap;

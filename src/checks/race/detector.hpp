@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "checks/race/history.hpp"
+#include "checks/race/tickets.hpp"
 #include "engine/fault.hpp"
 #include "engine/launch.hpp"
 
@@ -44,7 +45,10 @@ class Detector : public engine::BlockObserver {
 
   uint32_t begin_block(uint64_t block) override;
   void before_access(const engine::Access& access) override;
-  void after_strong_access(const engine::Access& access) override { ordering_.after_strong_read(access); }
+  void after_strong_access(const engine::Access& access) override {
+    ordering_.after_strong_read(access);
+    if (access.site->counts) tickets_.add(access);
+  }
   void on_fence(const engine::Site& site, uint32_t warp, engine::LaneMask lanes) override {
     ordering_.fence(site, warp, lanes);
   }
@@ -106,6 +110,7 @@ class Detector : public engine::BlockObserver {
   LaunchHistory& history_;
   const bool parallel_;
   Ordering ordering_;
+  Tickets tickets_;
   Races races_;
   std::vector<SharedVariable> shared_;
   std::vector<Record> shared_records_;

@@ -25,14 +25,12 @@ const char* advice(const Race& race) {
     return "the scope of these atomics is one block: use the device-wide forms";
   if (a.block != b.block) {
     return "no barrier orders blocks: use an atomic, write to a second buffer, split the kernel in two, or publish the "
-           "data "
-           "with __threadfence() on both sides of a flag";
+           "data with __threadfence() on both sides of a flag";
   }
   if (a.warp != b.warp)
     return "put __syncthreads() between the two accesses, or use an atomic if both update one element";
   return "the lanes of a warp need not run in lockstep: put __syncwarp() or __syncthreads() between the two accesses, "
-         "or use "
-         "an atomic if both update one element";
+         "or use an atomic if both update one element";
 }
 
 report::Finding describe_race(const engine::Launch& launch, const Race& race) {
@@ -62,6 +60,14 @@ report::Finding describe_race(const engine::Launch& launch, const Race& race) {
   return finding;
 }
 
+// One missing barrier or fence makes a race in every array that the code on its two sides has in common.
+bool between_same_code(const engine::Kernel& kernel, const Race& a, const Race& b) {
+  const auto alike = [&](size_t side) {
+    return kernel.sites[a.sides[side].record.site].basic_block == kernel.sites[b.sides[side].record.site].basic_block;
+  };
+  return a.target.space == b.target.space && alike(0) && alike(1);
+}
+
 // Races that share a line of the source are one mistake, for which the gravest and then the earliest stands.
 std::vector<report::Finding> fold(const engine::Launch& launch, const Races& races) {
   using Line = std::pair<std::string, uint32_t>;
@@ -82,7 +88,8 @@ std::vector<report::Finding> fold(const engine::Launch& launch, const Races& rac
     };
     entries.push_back({&race, {line(0), line(1)}, entries.size()});
     for (const Entry& earlier : entries) {
-      if (std::ranges::find_first_of(earlier.lines, entries.back().lines) == earlier.lines.end()) continue;
+      const bool shares_line = std::ranges::find_first_of(earlier.lines, entries.back().lines) != earlier.lines.end();
+      if (!shares_line && !between_same_code(launch.kernel(), *earlier.race, race)) continue;
       const auto [kept, merged] = std::minmax({earlier.group, entries.back().group});
       for (Entry& entry : entries) entry.group = entry.group == merged ? kept : entry.group;
     }
@@ -90,10 +97,18 @@ std::vector<report::Finding> fold(const engine::Launch& launch, const Races& rac
   std::ranges::stable_sort(entries, {},
                            [](const Entry& e) { return std::tie(e.group, e.race->equal_values, e.lines); });
   std::vector<report::Finding> findings;
+  std::set<std::tuple<size_t, const engine::Allocation*, uint32_t>> objects;
   for (size_t at = 0; at < entries.size(); ++at) {
     if (at == 0 || entries[at].group != entries[at - 1].group)
       findings.push_back(describe_race(launch, *entries[at].race));
     findings.back().count += entries[at].race->count;
+    // Each further object gets a line, so that a reader who mends one does not overlook the others.
+    const auto& [file, line] = entries[at].lines[0];
+    if (objects.emplace(entries[at].group, entries[at].race->target.allocation, entries[at].race->target.variable)
+            .second &&
+        line != 0) {
+      add_location(findings.back(), report::Location{file, line}, "also here");
+    }
   }
   return findings;
 }
