@@ -15,6 +15,11 @@ using report::Kind;
 
 constexpr uint64_t kNullPage = 1 << 20;  // An index may take a null pointer this far.
 
+bool follows_null(const Fault& fault) {
+  return fault.kind == FaultKind::kWildPointer && fault.address < kNullPage &&
+         fault.target.space == engine::Space::kGlobal;
+}
+
 std::string describe_access(const Fault& fault) {
   constexpr const char* kNouns[] = {"read", "write", "atomic"};
   return fmt::format("{}-byte {}", fault.width, kNouns[static_cast<int>(fault.access)]);
@@ -89,7 +94,7 @@ Verdict judge(const Fault& fault, const engine::Kernel& kernel) {
     default:
       break;
   }
-  if (fault.address < kNullPage && fault.target.space == engine::Space::kGlobal) {
+  if (follows_null(fault)) {
     return {Kind::kOutOfBounds, access + " through a null pointer",
             "check that the pointer was allocated, and that cudaMalloc succeeded"};
   }
@@ -98,16 +103,20 @@ Verdict judge(const Fault& fault, const engine::Kernel& kernel) {
           "look for a pointer that was never set, or an index that overflowed"};
 }
 
-// One wrong index shows at several instructions: on one line, in one object, or at one element of several arrays.
+// One wrong index shows at several instructions: on one line, in one object, or at one element of several arrays. A
+// struct that was not set up for the device shows at each of its pointers.
 bool same_mistake(const engine::Launch& launch, const RepeatedFault& a, const RepeatedFault& b) {
   const Fault &x = a.first, &y = b.first;
   if (x.kind != y.kind) return false;
   const auto line_a = innermost_line(launch, *x.site), line_b = innermost_line(launch, *y.site);
   if (line_a && line_b && line_a->line == line_b->line && line_a->file == line_b->file) return true;
-  if (x.kind == FaultKind::kHostPointer) return std::max(x.address, y.address) - std::min(x.address, y.address) < 16;
-  if (x.target.size == 0 || (x.offset < 0) != (y.offset < 0)) return false;
-  const bool same_threads = a.count == b.count && a.count > 1 && x.block == y.block && a.thread() == b.thread();
-  return x.target == y.target || (same_threads && x.offset / x.width == y.offset / y.width);
+  if (x.kind == FaultKind::kHostPointer || (follows_null(x) && follows_null(y))) return true;
+  if (x.kind > FaultKind::kUseAfterFree || (x.offset < 0) != (y.offset < 0)) return false;
+  if (x.target == y.target) return true;
+  if (a.count != b.count || x.block != y.block || a.thread() != b.thread()) return false;
+  // The threads that a guard should have stopped go wrong in every array, whatever the size of its elements.
+  const bool spare_threads = x.block + a.thread() > 0 && x.target.space == y.target.space;
+  return spare_threads || (a.count > 1 && x.offset / x.width == y.offset / y.width);
 }
 
 class AccessCheck : public Check {

@@ -83,7 +83,9 @@ class UninitializedCheck : public Check {
   }
 
   bool is_excused(const Origin& origin) const {
-    if (origin.source == Source::kGlobalMemory) return context_.excused_allocations.contains(origin.serial);
+    // What a bad read gives belongs to no allocation.
+    if (origin.source == Source::kGlobalMemory)
+      return origin.serial == 0 || context_.excused_allocations.contains(origin.serial);
     if (origin.source == Source::kRegister) return false;
     return context_.unsynchronised_kernels.contains(origin.kernel) ||
            (origin.source == Source::kBlockMemory && context_.excused_kernels.contains(origin.kernel));

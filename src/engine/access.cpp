@@ -434,7 +434,13 @@ void load_data(const Op& op, Warp& warp, const Request& request, Data& data) {
     announce_done(*warp.block, access);
     skipped &= ~access.lanes;
   }
-  for (unsigned lane : EachLane(skipped)) data[lane] = {};
+  // A read that was skipped gives unset bytes of no allocation, so that what follows from it can be told apart.
+  Datum nothing;
+  if (skipped != 0 && warp.block->grid->machine.options().tracks_definedness) {
+    nothing.unset.fill(0xFF);
+    nothing.origins.fill(origin_at(*op.site, warp, Origin::Source::kGlobalMemory));
+  }
+  for (unsigned lane : EachLane(skipped)) data[lane] = nothing;
 }
 
 void store_data(const Op& op, Warp& warp, const Request& request, const Data& data, std::span<const Reg> registers) {
