@@ -9,6 +9,7 @@ namespace warpwise::checks {
 namespace {
 
 constexpr uint64_t kLargestStructPadding = 256;
+constexpr uint64_t kLargestPixel = 64;
 constexpr size_t kMappedGaps = 512;
 
 // Bytes that were written with unset values have an origin, and are no gap.
@@ -59,7 +60,16 @@ struct Family {
 
 enum class Padding : uint8_t { kNo, kPerhaps, kYes };
 
+// Whether what is written before each gap is one small element for every thread across the grid.
+bool ends_with_the_grid(uint64_t length, const Family& family, const Writer& writer) {
+  const uint64_t across = uint64_t{writer.grid.x} * writer.block.x, run = family.period - length;
+  const uint64_t rows = writer.grid.volume() * writer.block.volume() / across;
+  if (family.count < 2 || family.count > rows || !family.regular || across == 1) return false;
+  return run % across == 0 && run / across <= kLargestPixel && length % (run / across) == 0;
+}
+
 bool is_struct_padding(uint64_t length, const Family& family, const Writer& writer, uint64_t total) {
+  if (ends_with_the_grid(length, family, writer)) return false;
   const bool mixed_widths = std::popcount(writer.widths) > 1;
   const bool plain_numbers = writer.scalar_bytes != 0
                                  ? !mixed_widths || length % writer.scalar_bytes == 0
@@ -86,12 +96,24 @@ Padding judge_rows(uint64_t length, const Family& family, const Writer& writer) 
   const auto is_argument = [&](uint64_t value) {
     return std::ranges::find(writer.arguments, value) != writer.arguments.end();
   };
+  // A grid with its dimensions swapped is short across, and has whole rows of blocks to spare.
+  if (run == threads * element && (writer.grid.y - 1) * writer.block.y >= family.count + 1) return Padding::kNo;
   if (is_argument(run / element) || (!ran_out && was_told(run))) return Padding::kYes;
   if (!writer.stored) return Padding::kPerhaps;
   if (is_argument(family.period / element) || family.period % 32 != 0 || length == element) return Padding::kNo;
   return !ran_out                                             ? Padding::kYes
          : length < run && writer.grid.y * writer.block.y > 1 ? Padding::kPerhaps
                                                               : Padding::kNo;
+}
+
+// An image may be padded below as well. Returns the length of that last gap, if the kernel was told where it starts.
+uint64_t find_spare_rows(const std::map<uint64_t, Family>& families, const Writer& writer, uint64_t total) {
+  if (families.size() != 2) return 0;
+  const auto& [row_length, rows] = *families.begin();
+  const auto& [length, last] = *families.rbegin();
+  const bool ends_the_rows = last.count == 1 && last.first == rows.last + rows.period && last.first + length == total;
+  const bool told_height = std::ranges::count(writer.arguments, rows.count + 1) != 0;
+  return ends_the_rows && told_height && judge_rows(row_length, rows, writer) == Padding::kYes ? length : 0;
 }
 
 }  // namespace
@@ -104,7 +126,14 @@ Gaps find_gaps(const Download& download, const Writer& writer) {
   Gaps gaps;
   std::map<uint64_t, Family> families;
   gaps.total_bytes = for_each_gap(download, [&](uint64_t begin, uint64_t end) { families[end - begin].add(begin); });
+  const uint64_t spare_rows = find_spare_rows(families, writer, gaps.total_bytes);
   std::erase_if(families, [&](const auto& entry) {
+    if (entry.first == spare_rows) return true;
+    // The rows of a pitched allocation were declared, and their padding is left out already.
+    const engine::Allocation& allocation = *download.allocation;
+    const bool once_a_row = allocation.pitch != 0 && entry.second.regular && entry.second.period == allocation.pitch;
+    if (once_a_row && (entry.first == allocation.row_bytes || ends_with_the_grid(entry.first, entry.second, writer)))
+      return false;
     const Padding rows = judge_rows(entry.first, entry.second, writer);
     gaps.may_be_padding |= rows == Padding::kPerhaps && families.size() == 1;
     return rows == Padding::kYes || is_struct_padding(entry.first, entry.second, writer, gaps.total_bytes);

@@ -60,15 +60,19 @@ class WriterLog : public engine::Observer {
 
   void finish(const engine::Launch& launch) override {
     const std::vector<uint8_t>& parameters = launch.config().parameters;
+    bool given_a_queue = false;
     for (size_t offset = 0; offset + 8 <= parameters.size(); offset += 8) {
       uint64_t address = 0;
       std::memcpy(&address, &parameters[offset], sizeof address);
       if (!engine::Memory::in_arena(address)) continue;
       const engine::Allocation* allocation = launch.machine().memory().find(address);
-      if (allocation != nullptr && (launch.may_store(*allocation) || launch.may_update(*allocation)))
-        stores_[allocation];
+      if (allocation == nullptr) continue;
+      if (launch.may_store(*allocation) || launch.may_update(*allocation)) stores_[allocation];
+      given_a_queue |= is_queue(*allocation);
     }
-    for (const auto& [allocation, stores] : stores_) {
+    for (auto& [allocation, stores] : stores_) {
+      // What is made from the entries of a queue has as many as the queue.
+      stores.steered |= given_a_queue;
       if (allocation->storage.set_prefix() < allocation->size) note(launch, *allocation, stores);
     }
   }
@@ -103,6 +107,11 @@ class WriterLog : public engine::Observer {
     const engine::Allocation* latest_buffer_ = nullptr;
     Stores* latest_ = nullptr;
   };
+
+  bool is_queue(const engine::Allocation& allocation) const {
+    const auto writer = writers_.find(allocation.serial);
+    return writer != writers_.end() && writer->second.steered && allocation.storage.set_prefix() < allocation.size;
+  }
 
   void note(const engine::Launch& launch, const engine::Allocation& allocation, const Stores& stores) {
     const engine::Kernel& kernel = launch.kernel();
@@ -143,6 +152,15 @@ class WriterLog : public engine::Observer {
 std::string describe_shape(const device::Dim3& shape) {
   if (shape.z != 1) return fmt::format("{}x{}x{}", shape.x, shape.y, shape.z);
   return shape.y != 1 ? fmt::format("{}x{}", shape.x, shape.y) : std::to_string(shape.x);
+}
+
+std::string describe_range(const Gaps& gaps, const Download& download, uint64_t element, const char* unit) {
+  const uint64_t pitch = download.rows > 1 ? download.pitch : download.allocation->pitch;
+  const uint64_t size = pitch != 0 ? pitch : element, first = gaps.begin / size, last = (gaps.end - 1) / size;
+  if (pitch != 0) return first == last ? fmt::format("in row {}", first) : fmt::format("in rows {} to {}", first, last);
+  if (first == last) return fmt::format("{} {}", unit, first);
+  return gaps.count == 1 ? fmt::format("{}s {} to {}", unit, first, last)
+                         : fmt::format("{} runs from {} {} to {}", gaps.count, unit, first, last);
 }
 
 std::string likely_cause(const Gaps& gaps, const Writer& writer, uint64_t element) {
@@ -187,13 +205,13 @@ class UnwrittenOutputCheck : public Check {
     const uint64_t element = (gaps.bytes | gaps.total_bytes | gaps.begin) % size == 0 ? size : 1;
     const char* unit = element > 1 || writer.scalar_bytes == 1 ? "element" : "byte";
     const uint64_t missing = gaps.bytes / element, first = gaps.begin / element, last = (gaps.end - 1) / element;
-    const std::string range = missing == 1 ? fmt::format("{} {}", unit, first)
-                              : gaps.count == 1
-                                  ? fmt::format("{}s {} to {}", unit, first, last)
-                                  : fmt::format("{} runs from {} {} to {}", gaps.count, unit, first, last);
+    // A launch that is too small leaves the same gap in each of its outputs.
+    const bool is_error = !writer.steered && !gaps.may_be_padding;
+    if (is_error && writer.stored && !is_first_with({writer.kernel, first, last}, allocation)) return;
+    const std::string range = describe_range(gaps, download, element, unit);
     report::Finding finding{
         .kind = report::Kind::kUnwrittenOutput,
-        .severity = writer.steered || gaps.may_be_padding ? report::Severity::kNote : report::Severity::kError,
+        .severity = is_error ? report::Severity::kError : report::Severity::kNote,
         .message = fmt::format("{} of {} {} never written: {}", missing, counted(gaps.total_bytes / element, unit),
                                missing == 1 ? "was" : "were", range),
         .help = likely_cause(gaps, writer, element)};
@@ -211,7 +229,14 @@ class UnwrittenOutputCheck : public Check {
   }
 
  private:
+  using Shortfall = std::tuple<std::string, uint64_t, uint64_t>;  // A kernel, and the elements that it left out.
+
+  bool is_first_with(Shortfall shortfall, const engine::Allocation& allocation) {
+    return first_buffers_.try_emplace(std::move(shortfall), allocation.serial).first->second == allocation.serial;
+  }
+
   Writers writers_;
+  std::map<Shortfall, uint64_t> first_buffers_;
 };
 
 }  // namespace
