@@ -11,14 +11,15 @@
 namespace warpwise::checks {
 namespace {
 
-// Among many results, some are near zero by chance, and their error is small beside the others' size. So an error
-// counts only if it is large beside the mean too, unless there are so few results that each stands for itself.
-constexpr uint64_t kFewResults = 4;
+constexpr uint64_t kFewResults = 4;     // So few that each stands for itself.
+constexpr float kTinyError = 0x1p-12F;  // In the second half of the digits of a float near 1.
 
 template <class T>
 struct Element {
   uint64_t index = 0;
   T value = 0, error = 0;
+
+  T exact() const { return value + error; }
 };
 
 // How many elements have some property, and the first of them.
@@ -45,6 +46,29 @@ void for_each_element(const Download& download, Visit visit) {
       at = run_end;
     }
   }
+}
+
+// Among many results, some are near zero by chance, and their error is small beside the others' size. So an error
+// counts only if it is large beside `scale` too.
+//
+// A residual, or a sum that is meant to cancel, is all rounding error, and its author knows. Such results are tiny and
+// fall on both sides of zero. So tiny errors count only where they spoil most of many results that share one sign.
+template <class T>
+Tally<T> find_losses(const Download& download, T scale) {
+  Tally<T> large, tiny;
+  uint64_t total = 0, positive = 0, negative = 0;
+  for_each_element<T>(download, [&](const Element<T>& e) {
+    if (!std::isfinite(e.exact())) return;
+    ++total;
+    positive += e.exact() > 0;
+    negative += e.exact() < 0;
+    const T error = std::abs(e.error);
+    if (!engine::has_lost_digits(e.value, e.error) || error <= engine::kLossThreshold<T> * scale) return;
+    if (error >= kTinyError) large.add(e);
+    if (error > std::sqrt(engine::kLossThreshold<T>) * std::abs(e.exact())) tiny.add(e);
+  });
+  const bool systematic = total > kFewResults && tiny.count > total / 2 && std::max(positive, negative) == total;
+  return large.count == 0 && systematic ? tiny : large;
 }
 
 // Whoever gives a kernel NaNs or infinities expects to get some back.
@@ -79,13 +103,13 @@ class PrecisionCheck : public Check {
   template <class T>
   void examine(const Download& download, bool copied) {
     constexpr T kFirstGap = T(uint64_t{1} << std::numeric_limits<T>::digits);
-    Tally<T> lost, nans, rounded;
+    Tally<T> nans, rounded;
     uint64_t total = 0;
     long double magnitudes = 0;
     bool suspect = false;
     for_each_element<T>(download, [&](const Element<T>& e) {
       ++total;
-      if (std::isfinite(e.value + e.error)) magnitudes += std::abs(e.value + e.error);
+      if (std::isfinite(e.exact())) magnitudes += std::abs(e.exact());
       if (e.error == 0) return;
       if (std::isnan(e.value) && engine::birthplace(e.error) != 0) nans.add(e);
       if (!std::isfinite(e.value) || !std::isfinite(e.error)) return;
@@ -93,15 +117,8 @@ class PrecisionCheck : public Check {
       const T size = std::abs(e.value);
       if (size >= kFirstGap && size < T(0x1p64) && e.error == std::trunc(e.error)) rounded.add(e);
     });
-    if (suspect) {
-      const auto scale = static_cast<T>(total > kFewResults ? magnitudes / total : 0);
-      for_each_element<T>(download, [&](const Element<T>& e) {
-        const bool finite = std::isfinite(e.value) && std::isfinite(e.error);
-        if (finite && engine::has_lost_digits(e.value, e.error) &&
-            std::abs(e.error) > engine::kLossThreshold<T> * scale)
-          lost.add(e);
-      });
-    }
+    const auto scale = static_cast<T>(total > kFewResults ? magnitudes / total : 0);
+    const Tally<T> lost = suspect ? find_losses(download, scale) : Tally<T>{};
     const auto report = [&](report::Finding finding, uint64_t count, engine::OriginId id) {
       const engine::Origin& origin = context_.machine.origins()[id];
       if (id != 0 && fed_kernels_.contains(origin.kernel)) return;

@@ -1,8 +1,8 @@
 // When a float has lost most of its digits, and how a NaN remembers where it was born.
 //
 // The error of a finite value is what must be added to it to get the result of exact arithmetic. An infinity that
-// arose in a kernel has an infinite error, and a NaN that did has a NaN whose payload is its origin. One that came from
-// the host has no error, and neither has anything made from it.
+// arose in a kernel has an infinite error, negative for a literal, and a NaN that did has a NaN whose payload is its
+// origin. One that came from the host has no error, and neither has anything made from it.
 #pragma once
 
 #include <bit>
@@ -15,9 +15,10 @@
 
 namespace warpwise::engine {
 
-// The relative error at which fewer than half of a type's digits are left.
+// The relative error at which fewer than half of a float's digits are left. It is the same for a double, which is often
+// the sum of floats and no better than they are.
 template <class T>
-inline constexpr T kLossThreshold = sizeof(T) == 4 ? T(1e-3) : T(1e-8);
+inline constexpr T kLossThreshold = T(1e-3);
 
 // The low word of a compensated sum is all rounding error by design: in exact arithmetic it would be zero.
 template <class T>

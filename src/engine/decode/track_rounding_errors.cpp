@@ -1,6 +1,7 @@
 // Gives each register that can hold a float a second one for its rounding error, and adds the nodes that compute it.
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "engine/decode/decode_kernel.hpp"
 #include "engine/isa/opcodes.hpp"
@@ -15,6 +16,21 @@ constexpr Reg kNone = ~0U;
 bool is_arithmetic(ErrorRule rule) { return rule >= ErrorRule::kAdd && rule <= ErrorRule::kConvertUnsigned; }
 bool converts_integer(ErrorRule rule) {
   return rule == ErrorRule::kConvertSigned || rule == ErrorRule::kConvertUnsigned;
+}
+
+// The maths library's pow is known by the function that it calls for doubles, and by one of its constants for floats.
+bool is_part_of_pow(const ptx::Instruction& instruction) {
+  constexpr uint64_t kLowPartOfLog2E = 0x32A55E34;
+  return std::ranges::any_of(instruction.operands, [](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::kFloat32 ? operand.bits == kLowPartOfLog2E
+                                                        : operand.name == "__internal_accurate_pow";
+  });
+}
+
+bool rounds_to_whole_number(const ptx::Instruction& instruction) {
+  return instruction.opcode == "cvt" && std::ranges::any_of(instruction.modifiers, [](const std::string& word) {
+           return word == "rmi" || word == "rni" || word == "rzi" || word == "rpi";
+         });
 }
 
 class ErrorTracker {
@@ -60,6 +76,11 @@ class ErrorTracker {
     const bool moves = node.error == ErrorRule::kCopy || node.error == ErrorRule::kShuffle;
     const bool typed =
         is_arithmetic(node.error) || (node.error != ErrorRule::kNone && node.element.kind == Type::Class::kFloat);
+    if (!node.outputs.empty() && rounds_to_whole_number(*builder_.kernel.sites[node.site].instruction)) {
+      whole_numbers_.insert(node.outputs[0]);
+    }
+    if (node.error == ErrorRule::kNegate && whole_numbers_.contains(node.inputs[0]))
+      negated_wholes_.insert(node.outputs[0]);
     Reg previous = kNone;
     const auto visit = [&](Reg reg) {
       if (!can_hold_float(reg)) return;
@@ -85,13 +106,33 @@ class ErrorTracker {
   // An infinity in the kernel's text counts as one that arose there: the maths library makes its NaNs from them.
   Reg error_input(Reg reg) {
     if (tracked(reg)) return error_output(reg);
-    const uint64_t infinity = bits(reg) == 64 ? 0x7FF0000000000000 : 0x7F800000;
-    const bool infinite = (builder_.literal(reg).value_or(0) & ~(uint64_t{1} << (bits(reg) - 1))) == infinity;
-    return builder_.constant(infinite ? infinity : 0, bits(reg));
+    const bool wide = bits(reg) == 64;
+    const uint64_t literal = builder_.literal(reg).value_or(0), sign = uint64_t{1} << (bits(reg) - 1);
+    const uint64_t infinity = wide ? 0x7FF0000000000000 : 0x7F800000,
+                   nan_of_pow = wide ? 0xFFF8000000000000 : 0x7FFFFFFF;
+    if (const OriginId pow = literal == nan_of_pow ? latest_pow() : 0; pow != 0) {
+      return builder_.constant(infinity | infinity >> 1 | (pow & kNanPayload), bits(reg));
+    }
+    return builder_.constant((literal & ~sign) == infinity ? sign | infinity : 0, bits(reg));
   }
 
-  // Adding a huge literal is how code rounds to an integer on purpose.
+  // Only pow returns its NaN as a literal, where the rest of the library computes one.
+  OriginId latest_pow() const {
+    const std::vector<Site>& sites = builder_.kernel.sites;
+    for (uint32_t at = site_ + 1; at-- > 0 && sites[at].function == sites[site_].function;) {
+      if (!is_part_of_pow(*sites[at].instruction)) continue;
+      const std::vector<report::Location> lines = sites[at].user_lines();
+      Origin origin{.source = Origin::Source::kArithmetic, .kernel = builder_.kernel.name};
+      if (!lines.empty()) origin.loaded_at = lines[0];
+      return builder_.program.machine().origins().intern({&builder_.kernel, at, 0}, [&] { return origin; });
+    }
+    return 0;
+  }
+
+  // Adding a huge literal is how code rounds to an integer on purpose, and x - floor(x) how it wraps round.
   bool rounds_on_purpose(const Node& node) const {
+    if (node.error == ErrorRule::kSubtract && whole_numbers_.contains(node.inputs[1])) return true;
+    if (node.error == ErrorRule::kFusedMultiplyAdd && negated_wholes_.contains(node.inputs[2])) return true;
     const bool adds = node.error == ErrorRule::kAdd || node.error == ErrorRule::kSubtract;
     if (!adds && node.error != ErrorRule::kFusedMultiplyAdd) return false;
     const auto literal = builder_.literal(node.inputs.back());
@@ -111,6 +152,7 @@ class ErrorTracker {
                       .inputs = std::move(inputs),
                       .site = of.site,
                       .flow = Flow::kClean,
+                      .error = of.error,
                       .displacement = count});
   }
 
@@ -126,6 +168,7 @@ class ErrorTracker {
   }
 
   void instrument(Node node) {
+    site_ = node.site;
     const bool produces = std::ranges::any_of(node.outputs, [&](Reg reg) { return tracked(reg); });
     if (node.error == ErrorRule::kStore) return instrument_store(std::move(node));
     if (node.error == ErrorRule::kAtomicAdd || (is_arithmetic(node.error) && !rounds_on_purpose(node))) {
@@ -196,7 +239,9 @@ class ErrorTracker {
   std::vector<uint32_t> families_;
   std::vector<bool> holds_floats_;
   std::vector<Reg> errors_;
+  std::set<Reg> whole_numbers_, negated_wholes_;  // The results of floor and its kin.
   std::vector<Node> nodes_;
+  uint32_t site_ = 0;  // Of the node in hand.
 };
 
 }  // namespace

@@ -335,7 +335,7 @@ void neg(Decoder& d, FloatType type) { either<negation<float>, negation<double>>
 void min(Decoder& d, FloatType type) { min_or_max<true>(d, type); }
 void max(Decoder& d, FloatType type) { min_or_max<false>(d, type); }
 void copysign(Decoder& d, FloatType type) {
-  either<with_sign_of<float>, with_sign_of<double>>(d, type, ErrorRule::kNone);
+  either<with_sign_of<float>, with_sign_of<double>>(d, type, ErrorRule::kSelect);
 }
 void rcp(Decoder& d, FloatType type) {
   either_or_upper_word<reciprocal<float>, reciprocal<double>>(d, type, ErrorRule::kReciprocal);

@@ -82,7 +82,16 @@ T of_negation(T, Tracked<T> a) {
 }
 template <class T>
 T of_choice(T r, Tracked<T> a, Tracked<T> b) {
-  return r == a.value ? a.error : r == b.value ? b.error : r == -a.value ? -a.error : T{0};
+  const T own = r == a.value    ? a.error
+                : r == b.value  ? b.error
+                : r == -a.value ? -a.error
+                : r == -b.value ? -b.error
+                                : T{0};
+  // Exact arithmetic may have chosen the other, as when a variance that came out negative is clamped to zero.
+  const Tracked<T> other = r == a.value ? b : a;
+  const T to_other = (other.value - r) + other.error;
+  const bool overtakes = (other.value < r) ? to_other > own : (other.value > r) & (to_other < own);
+  return overtakes & ((r == a.value) | (r == b.value)) ? to_other : own;
 }
 template <class T>
 T of_opaque(T, Tracked<T>) {
@@ -91,6 +100,46 @@ T of_opaque(T, Tracked<T>) {
 template <class To, class From>
 To of_conversion(To r, Tracked<From> a) {
   return static_cast<To>((double{a.value} - r) + a.error);
+}
+
+template <class T>
+T relative_error(Tracked<T> x) {
+  return x.error == 0 ? 0 : std::abs(x.error / x.value);
+}
+
+// The absolute value or the square of a difference measures a misfit, and a solver drives that down to rounding error
+// on purpose.
+template <class T>
+bool measures_misfit(const Op& op, std::span<const Tracked<T>> inputs) {
+  const ErrorRule rule = op.node->error;
+  if (rule == ErrorRule::kSelect) return op.site->instruction->opcode == "abs";
+  const bool multiplies =
+      rule == ErrorRule::kMultiply || (rule == ErrorRule::kFusedMultiplyAdd && inputs[2].value >= 0);
+  return multiplies && inputs[0].value == inputs[1].value && relative_error(inputs[0]) > kLossThreshold<T> / 4;
+}
+
+// Whether good inputs gave a bad result only because their errors were magnified a little, as they are step after step
+// in a chaotic system. No line is to blame for that, and a wider type would merely put it off. Digits are lost for a
+// reason where they cancel all at once, or where roundings pile up.
+template <class T, class From>
+bool drifts(const Op& op, Tracked<T> result, std::span<const Tracked<From>> inputs) {
+  constexpr T kLeastCancellation = 64, kMostPileUp = 1.01;
+  const ErrorRule rule = op.node->error;
+  const bool adds = rule == ErrorRule::kAdd || rule == ErrorRule::kSubtract;
+  const T error = std::abs(result.error);
+  T worst = 0;
+  for (const Tracked<From>& in : inputs) worst = std::max<T>(worst, relative_error(in));
+  if (adds || rule == ErrorRule::kFusedMultiplyAdd || rule == ErrorRule::kAtomicAdd) {
+    const bool first_dominates = inputs.size() == 2 && std::abs(inputs[0].error) > std::abs(inputs[1].error);
+    const Tracked<From>& term = first_dominates ? inputs.front() : inputs.back();
+    const T added = error - std::abs(term.error);
+    // A compensated sum relies on the errors of its terms cancelling.
+    if (adds && -added > error) return false;
+    if (2 * std::abs(added) < error) worst = relative_error(term);
+    const bool only_rounded = std::abs(added) <= 2 * std::numeric_limits<T>::epsilon() * std::abs(result.value);
+    if (only_rounded && relative_error(result) < kMostPileUp * worst) return false;
+  }
+  return worst <= kLossThreshold<T> && relative_error(result) < kLeastCancellation * worst;
 }
 
 // The rare lanes: those that are not finite, or have lost most of their digits. Returns the error to keep.
@@ -102,6 +151,8 @@ template <class T, class From>
   if (fed) warp.block->grid->fed_non_finite.store(true, std::memory_order_relaxed);
   if (std::isfinite(result)) {
     if (!std::isfinite(error)) return 0;
+    if (measures_misfit(op, inputs)) return inputs.size() == 3 ? inputs[2].error : 0;
+    if (drifts(op, Tracked<T>{result, error}, inputs)) return 0;
     if (has_lost_digits(result, error) && !any([](auto in) { return has_lost_digits(in.value, in.error); })) {
       warp.lossy_site = warp.blame(op.site, lane_bit(lane));
     }
@@ -288,6 +339,10 @@ void store_errors(const Op& op, Warp& warp, LaneMask) {
         for_all_lanes([=](unsigned lane) { reinterpret_cast<T*>(to)[lane] = errors[lane]; });
       } else {
         for (unsigned lane : EachLane(access.lanes)) *reinterpret_cast<T*>(to + access.offsets[lane]) = errors[lane];
+      }
+      // A literal infinity that is left for later launches is as deliberate as one from the host.
+      for (unsigned lane : EachLane(access.space == Space::kGlobal ? unusual & access.lanes : 0)) {
+        if (errors[lane] == -std::numeric_limits<T>::infinity()) *reinterpret_cast<T*>(to + access.offsets[lane]) = 0;
       }
     }
   }
