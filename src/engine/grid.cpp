@@ -119,13 +119,15 @@ void Grid::resolve_pointers() {
 
 Outcome Grid::run() {
   if (finished_) return outcome_;
-  ++changes;
+  const uint64_t epoch = epoch_, unchanged = ++changes;
   started_ = Clock::now();
   next_progress_ = started_ + kProgressEvery;
   stopping_ = recruited_ = false;
   outcome_ = Outcome::kFinished;
   work(true);
   if (recruited_) machine.workers().finish();
+  // Blocks that only went round their cycle again, to see whether the host had broken it, have not moved.
+  if (outcome_ == Outcome::kStalled && changes == unchanged) epoch_ = epoch;
   if (outcome_ == Outcome::kStalled) return outcome_;
   if (outcome_ == Outcome::kStopped) note_positions();
   if (deadlocked_) report({.kind = FaultKind::kHang});
