@@ -1,14 +1,16 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+include(programs/Bundle.cmake)
 
 # Tests share one compile cache, so a program is compiled once however many of them run it.
 set(WARPWISE_TEST_ENVIRONMENT WARPWISE_CACHE=${PROJECT_BINARY_DIR}/cache WARPWISE_NVCC=${CUDAToolkit_NVCC_EXECUTABLE}
                               PYTHONDONTWRITEBYTECODE=1)
 
-# warpwise_program_test(FILE.cu [NAME name] [OPTIONS ...] [ARGUMENTS ...] [ENVIRONMENT ...]) runs a program under
-# `warpwise run OPTIONS -- ARGUMENTS` and checks it against its marks, as docs/contributing.md describes.
+# warpwise_program_test(FILE.cu [NAME name] [OPTIONS ...] [ARGUMENTS ...] [ENVIRONMENT ...] [BUNDLE file]
+# [ONE_ALARM] [REPEATABLE]) runs a program under `warpwise run OPTIONS -- ARGUMENTS` and checks it against its marks, as
+# docs/contributing.md describes.
 function(warpwise_program_test source)
-  cmake_parse_arguments(ARG "" "NAME" "OPTIONS;ARGUMENTS;ENVIRONMENT" ${ARGN})
+  cmake_parse_arguments(ARG "ONE_ALARM;REPEATABLE" "NAME;BUNDLE" "OPTIONS;ARGUMENTS;ENVIRONMENT" ${ARGN})
   get_filename_component(source ${source} ABSOLUTE)
   if(NOT ARG_NAME)
     file(RELATIVE_PATH ARG_NAME ${PROJECT_SOURCE_DIR}/tests ${source})
@@ -18,7 +20,9 @@ function(warpwise_program_test source)
   list(TRANSFORM ARG_ARGUMENTS PREPEND --argument=)
   add_test(NAME ${ARG_NAME} WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
            COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tests/programs/check_program.py $<TARGET_FILE:warpwise>
-                   ${source} ${ARG_OPTIONS} ${ARG_ARGUMENTS})
+                   ${source} ${ARG_OPTIONS} ${ARG_ARGUMENTS} $<$<BOOL:${ARG_BUNDLE}>:--bundle=${ARG_BUNDLE}>
+                   $<$<BOOL:${ARG_ONE_ALARM}>:--most-alarms=1> $<$<BOOL:${ARG_REPEATABLE}>:--repeatable>
+           COMMAND_EXPAND_LISTS)
   set(environment ${WARPWISE_TEST_ENVIRONMENT} ${ARG_ENVIRONMENT})
   set_tests_properties(${ARG_NAME} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()

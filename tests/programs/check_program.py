@@ -10,13 +10,16 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 MARK = re.compile(r"// (case|fault|note|says): (.*\S)")
 MOST_ALARMS = 3  # More than this for one mistake is a flood.
+JOBS = (1, 2, 8)
+REPEATS = 10
 
 Finding = dict[str, Any]
 Marks = dict[int, list[str]]  # For each marked line, the kinds that may be reported there.
@@ -74,12 +77,12 @@ def is_marked(finding: Finding, marks: Marks, source: Path) -> bool:
     )
 
 
-def unmet_marks(case: Case, result: Run, source: Path) -> Iterator[str]:
+def unmet_marks(case: Case, result: Run, source: Path, most_alarms: int = MOST_ALARMS) -> Iterator[str]:
     if case.faults:
         if not any(is_marked(finding, case.faults, source) for finding in result.alarms()):
             yield f"no error or warning of a marked kind on a marked line: {case.faults}"
-        if len(result.alarms()) > MOST_ALARMS:
-            yield f"more than {MOST_ALARMS} errors and warnings"
+        if len(result.alarms()) > most_alarms:
+            yield f"{len(result.alarms())} errors and warnings for one mistake"
         if result.status == 125:
             yield "warpwise could not do its job"
     for line, kinds in case.notes.items():
@@ -95,16 +98,15 @@ def signs_of_fault(result: Run) -> Iterator[str]:
         yield f"the exit status is {result.status}"
 
 
-def check(source: Path, command: list[str], arguments: list[str]) -> Iterator[str]:
+def check(source: Path, command: list[str], arguments: Callable[[Case], list[str]], most_alarms: int) -> Iterator[str]:
     output = ""
     cases = read_cases(source)
     for case in cases:
-        case_arguments = [case.name, *arguments] if case.name else arguments
-        result = run(command, case_arguments)
-        for problem in unmet_marks(case, result, source):
+        result = run(command, arguments(case))
+        for problem in unmet_marks(case, result, source, most_alarms):
             yield f"{case.name or source.name}: {problem}\n{result.report}"
         if case.faults:
-            result = run([*command, "-DFIXED"], case_arguments)
+            result = run([*command, "-DFIXED"], arguments(case))
         for problem in signs_of_fault(result):
             build = " -DFIXED" if case.faults else ""
             yield f"{case.name or source.name}{build}: {problem}\n{result.output}{result.report}"
@@ -118,15 +120,42 @@ def check(source: Path, command: list[str], arguments: list[str]) -> Iterator[st
         yield "\n".join(lines)
 
 
+def kinds_and_lines(result: Run) -> str:
+    return str(sorted((alarm["kind"], [place["line"] for place in alarm["locations"]]) for alarm in result.alarms()))
+
+
+def check_repeatable(source: Path, command: list[str], arguments: Callable[[Case], list[str]]) -> Iterator[str]:
+    for case in read_cases(source):
+        outcomes = Counter(
+            (kinds_and_lines(run([*command, f"--jobs={jobs}"], arguments(case))), jobs)
+            for jobs in JOBS
+            for _ in range(REPEATS)
+        )
+        if len({outcome for outcome, _ in outcomes}) > 1:
+            yield f"{case.name or source.name}: the findings vary"
+            yield from (f"  {count} times with {jobs} jobs: {outcome}" for (outcome, jobs), count in outcomes.items())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("warpwise")
     parser.add_argument("source", type=Path)
     parser.add_argument("--option", action="append", default=[], help="for `warpwise run`")
     parser.add_argument("--argument", action="append", default=[], help="for the program")
+    parser.add_argument("--bundle", type=Path, help="a file that includes the source, to be compiled in its place")
+    parser.add_argument("--most-alarms", type=int, default=MOST_ALARMS)
+    parser.add_argument("--repeatable", action="store_true", help="only compare runs with one another")
     given = parser.parse_args()
 
-    problems = list(check(given.source, [given.warpwise, "run", str(given.source), *given.option], given.argument))
+    def arguments(case: Case) -> list[str]:
+        selectors = [given.source.stem if given.bundle else "", case.name]
+        return [*filter(None, selectors), *given.argument]
+
+    command = [given.warpwise, "run", str(given.bundle or given.source), *given.option]
+    if given.repeatable:
+        problems = list(check_repeatable(given.source, command, arguments))
+    else:
+        problems = list(check(given.source, command, arguments, given.most_alarms))
     print(*problems, sep="\n")
     return 1 if problems else 0
 
