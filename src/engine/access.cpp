@@ -16,7 +16,8 @@ namespace warpwise::engine {
 namespace {
 
 constexpr uint64_t kReach = uint64_t{1} << 30;  // How far a lane of one Access may be from its first.
-constexpr uint64_t kHardwareGranule = 512;      // cudaMalloc rounds sizes up to this.
+// Hardware rounds sizes up to these, and keeps shared memory of its own below a block's.
+constexpr uint64_t kAllocationGranule = 512, kSharedGranule = 128, kSharedHeadroom = 1024;
 
 // The addresses that one pointer may touch.
 struct Region {
@@ -226,14 +227,16 @@ std::optional<FaultKind> find_fault(const Region& region, uint64_t address, cons
 DeviceError hardware_error(const Fault& fault, const Region& region, const Block& block) {
   if (fault.kind == FaultKind::kMisaligned) return DeviceError::kMisalignedAddress;
   if (fault.kind != FaultKind::kOutOfBounds) return DeviceError::kIllegalAddress;
-  uint64_t at = region.hardware_address + fault.offset, mapped = block.stack_bytes;
+  uint64_t at = region.hardware_address + fault.offset, mapped = block.stack_bytes, granule = kAllocationGranule;
   if (region.target.space == Space::kShared) {
-    mapped = block.kernel.static_shared_bytes + block.grid->config.dynamic_shared_bytes;
+    at += kSharedHeadroom;
+    mapped = kSharedHeadroom + block.kernel.static_shared_bytes + block.grid->config.dynamic_shared_bytes;
+    granule = kSharedGranule;
   } else if (region.target.space != Space::kLocal) {
     at = fault.offset;
     mapped = region.target.size;
   }
-  mapped = (mapped + kHardwareGranule - 1) / kHardwareGranule * kHardwareGranule;
+  mapped = (mapped + granule - 1) / granule * granule;
   return at < mapped ? DeviceError::kNone : DeviceError::kIllegalAddress;
 }
 

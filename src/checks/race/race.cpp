@@ -55,7 +55,7 @@ report::Finding describe_race(const engine::Launch& launch, const Race& race) {
       finding.locations.push_back(*location);
     }
   }
-  finding.threads = fmt::format("both at byte {}", race.offset);
+  finding.threads = fmt::format("byte {}", race.offset);
   if (race.target.allocation != nullptr) note_site(finding, "allocated at", race.target.allocation->allocated_at);
   return finding;
 }
