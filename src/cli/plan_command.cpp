@@ -88,7 +88,7 @@ std::string as_text(const PlanOptions& options, const Plan& plan, const Plan& ch
     return error + "\nThis shape works: " + describe(options, chosen);
   }
   const auto drawbacks = device::drawbacks_of(*options.profile, options.problem, plan);
-  const std::string text = describe(options, plan) + bullets("Against it", drawbacks);
+  std::string text = describe(options, plan) + bullets("Against it", drawbacks);
   if (drawbacks.empty()) return text;
   return text + fmt::format("\nBetter: {}\n  {}\n", headline(chosen), launch_line(options.problem, chosen));
 }

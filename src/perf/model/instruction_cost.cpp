@@ -101,7 +101,8 @@ InstructionCost matrix_cost(const Instruction& instruction) {
     const size_t n = modifier.find('n'), k = modifier.find('k');
     if (modifier.size() < 6 || modifier[0] != 'm' || std::isdigit(modifier[1]) == 0 || n >= k || k == modifier.npos)
       continue;
-    passes = std::atof(&modifier[1]) * std::atof(&modifier[n + 1]) * std::atof(&modifier[k + 1]) / (16 * 8 * 8);
+    const auto after = [&](size_t letter) { return std::strtod(&modifier[letter + 1], nullptr); };
+    passes = after(0) * after(n) * after(k) / (16 * 8 * 8);
   }
   if (!instruction.opcode.ends_with("mma") || has_modifier(instruction, "load") || has_modifier(instruction, "store")) {
     return {.instructions = 4, .chain = {.shared = 1}};
