@@ -21,9 +21,7 @@ std::string duration(const std::optional<double>& nanoseconds) {
   return nanoseconds ? format_duration(*nanoseconds) : "";
 }
 
-std::string short_name(const std::string& kernel) {
-  return printable(kernel.size() > kMaxKernelBytes ? kernel.substr(0, kMaxKernelBytes - 3) + "..." : kernel);
-}
+std::string short_name(const std::string& kernel) { return printable(shortened(kernel, kMaxKernelBytes)); }
 
 std::vector<std::string> headings(const Report& report) {
   std::vector<std::string> row = {"kernel",    "grid", "block", "occupancy", "predicted on " + report.device,

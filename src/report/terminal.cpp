@@ -19,7 +19,8 @@ std::string place(const Location& location) { return fmt::format("{}:{}", printa
 
 // "in reduce: block (1,0,0), thread (0,0,0), and 31 others (96 times)"
 std::string circumstances(const Finding& finding) {
-  std::string text = finding.kernel ? "in " + *finding.kernel : "";
+  constexpr size_t kLongestKernel = 120;  // The name of one of Thrust's can fill a screen.
+  std::string text = finding.kernel ? "in " + shortened(*finding.kernel, kLongestKernel) : "";
   if (!finding.threads.empty()) text += (text.empty() ? "" : ": ") + finding.threads;
   if (finding.count > 1) text += fmt::format("{}({} times)", text.empty() ? "" : " ", finding.count);
   return printable(text);

@@ -21,4 +21,9 @@ std::string counted(uint64_t count, std::string_view noun);  // "1 error", "2 er
 std::string format_shape(device::Dim3 shape);                // "256", "16x16", "8x8x4"
 std::string format_duration(double nanoseconds);             // "2.40 µs"
 
+// At most so many bytes, ending in "..." if it was cut.
+inline std::string shortened(const std::string& text, size_t bytes) {
+  return text.size() > bytes ? text.substr(0, bytes - 3) + "..." : text;
+}
+
 }  // namespace warpwise::report

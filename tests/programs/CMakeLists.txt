@@ -5,6 +5,8 @@ foreach(folder faulty correct)
   endforeach()
 endforeach()
 
+warpwise_program_test(thrust_in_place.cu)
+
 set(vector_paths portable)
 file(STRINGS /proc/cpuinfo cpu_flags REGEX "^flags" LIMIT_COUNT 1)
 if(cpu_flags MATCHES " avx2")

@@ -113,6 +113,18 @@ std::vector<report::Finding> fold(const engine::Launch& launch, const Races& rac
   return findings;
 }
 
+// A look-back scan in Thrust or CUB may overwrite a tile that another block has read, once that block's total has
+// arrived. Only the total's dependence on the tile orders the two, which the hardware honours and PTX does not state.
+bool is_ordered_by_look_back(const engine::Kernel& kernel, const Race& race) {
+  const Record &a = race.sides[0].record, &b = race.sides[1].record;
+  const auto polls = [](const engine::Site& site) {
+    return site.order != engine::Order::kWeak && site.instruction->opcode == "ld" && site.in_library();
+  };
+  return a.block != b.block && a.writes() && !b.writes() && kernel.sites[a.site].in_library() &&
+         kernel.sites[b.site].in_library() &&
+         std::ranges::any_of(std::span(kernel.sites).subspan(b.site, a.site - b.site), polls);
+}
+
 class RaceCheck : public Check {
  public:
   using Check::Check;
@@ -164,6 +176,7 @@ class RaceCheck : public Check {
                "this launch is too long to remember all its accesses, so races among its last ones may be missed",
            .kernel = kernel});
     }
+    std::erase_if(races, [&](const auto& entry) { return is_ordered_by_look_back(launch.kernel(), entry.second); });
     if (races.empty()) return;
     if (context_.unsynchronised_kernels.contains(kernel)) {
       std::erase_if(races, [](const auto& entry) {
