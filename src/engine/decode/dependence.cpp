@@ -193,7 +193,8 @@ class DataTracer {
         raise(guards[at], std::max(guards[controller], levels_[graph.blocks[controller].nodes.back().inputs[0]]));
       }
       loops_end = std::max(loops_end, graph.blocks[at].loop_end);
-      const Level floor = guards[at] == kData ? kData : at < loops_end ? kIndexed : kFixed;
+      const bool repeats = at < loops_end || routines_[routine] != kFixed;
+      const Level floor = guards[at] == kData ? kData : repeats ? kIndexed : kFixed;
       for (const Node& node : graph.blocks[at].nodes) visit(node, floor, graph);
     }
   }
@@ -203,8 +204,10 @@ class DataTracer {
     for (Reg input : node.inputs) level = std::max(level, levels_[input]);
     const bool on_chip = node.space == Space::kLocal || node.space == Space::kShared;
     const Pointer& pointer = kernel_.code->pointers[node.pointer];
-    if (node.control == Control::kCall && level == kData) {
-      for (uint32_t callee : node.inputs.empty() ? node.targets : graph.callees) raise(routines_[callee], kData);
+    if (node.control == Control::kCall) {
+      for (uint32_t callee : node.inputs.empty() ? node.targets : graph.callees) {
+        raise(routines_[callee], level == kData ? kData : floor);
+      }
     } else if (node.role == Role::kStore || node.role == Role::kAtomic) {
       kernel_.sites[node.site].steered_by_data |= std::max(floor, levels_[node.inputs[0]]) == kData;
       if (node.role == Role::kAtomic) level = kData;
@@ -214,10 +217,17 @@ class DataTracer {
       level = on_chip ? std::max(level, on_chip_) : pointer.not_global ? std::max(from_global, on_chip_) : from_global;
       // An asynchronous copy loads into shared memory.
       if (node.outputs.empty()) raise(on_chip_, level);
-    } else if (node.flow == Flow::kMemory) {
+    } else if (node.flow == Flow::kMemory || (floor != kFixed && compares_floats(node))) {
       level = kData;
     }
     for (Reg output : node.outputs) raise(levels_[output], level);
+  }
+
+  // In a loop that is a numerical search, whose course is no more foreseeable than if it had been loaded.
+  bool compares_floats(const Node& node) const {
+    if (node.outputs.empty() || kernel_.code->registers[node.outputs[0]].bits != 1) return false;
+    const Cost cost = kernel_.sites[node.site].cost;
+    return cost == Cost::kFloat || cost == Cost::kDouble;
   }
 
   std::span<const FlowGraph> graphs_;
