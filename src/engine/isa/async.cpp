@@ -22,11 +22,40 @@ struct BarrierState {
   int64_t bytes_due : 22;
 };
 
+// Reports neighbouring lanes that use the same barrier in one event, which costs observers no more than one lane would.
+class BarrierEvents {
+ public:
+  explicit BarrierEvents(Warp& warp) : warp_(warp) {}
+
+  void turn_to(uint64_t key) {
+    if (key != key_) flush();
+    key_ = key;
+  }
+  void arrive(unsigned lane) { arrived_ |= lane_bit(lane); }
+  void pass(unsigned lane) { passed_ |= lane_bit(lane); }
+  void end_phase() {
+    flush();
+    warp_.block->notify_sync(&BlockObserver::on_phase_end, key_);
+  }
+  void flush() {
+    if (arrived_ != 0) warp_.block->notify_sync(&BlockObserver::on_arrive, key_, warp_.index, arrived_);
+    if (passed_ != 0) warp_.block->notify_sync(&BlockObserver::on_pass, key_, warp_.index, passed_);
+    arrived_ = passed_ = 0;
+  }
+
+ private:
+  Warp& warp_;
+  uint64_t key_ = 0;
+  LaneMask arrived_ = 0, passed_ = 0;
+};
+
 // One lane's view of a barrier. Its own accesses are not announced: they are what orders the others.
 class MemoryBarrier {
  public:
-  MemoryBarrier(const Op& op, Warp& warp, unsigned lane, uint64_t address, bool initialises = false)
-      : warp_(warp), lane_(lane), key_(kSharedWindow | static_cast<uint32_t>(address)) {
+  MemoryBarrier(const Op& op, Warp& warp, unsigned lane, uint64_t address, BarrierEvents& events,
+                bool initialises = false)
+      : warp_(warp), lane_(lane), events_(events) {
+    events.turn_to(kSharedWindow | static_cast<uint32_t>(address));
     Request request{AccessKind::kAtomic, Space::kShared, 8, lane_bit(lane), {}};
     request.addresses[lane] = address;
     for (const Access& access : resolve(op, warp, request)) {
@@ -47,14 +76,13 @@ class MemoryBarrier {
   // Returns the state before, as a token.
   uint64_t update(int32_t arrivals, int32_t bytes_due, bool releases) {
     const auto token = std::bit_cast<uint64_t>(*state_);
-    Block& block = *warp_.block;
-    if (releases) block.notify_sync(&BlockObserver::on_arrive, key_, warp_.index, lane_bit(lane_));
+    if (releases) events_.arrive(lane_);
     state_->bytes_due += bytes_due;
     state_->pending -= arrivals;
-    ++block.effects;
+    ++warp_.block->effects;
     if (state_->pending == 0 && state_->bytes_due == 0) {
       *state_ = {state_->phase ^ 1U, state_->expected, state_->expected, 0};
-      block.notify_sync(&BlockObserver::on_phase_end, key_);
+      events_.end_phase();
     }
     return token;
   }
@@ -62,14 +90,14 @@ class MemoryBarrier {
   // A barrier that has faulted lets everyone through.
   bool has_passed(uint64_t phase) {
     if (state_ != &stand_in_ && state_->phase == (phase & 1)) return false;
-    warp_.block->notify_sync(&BlockObserver::on_pass, key_, warp_.index, lane_bit(lane_));
+    events_.pass(lane_);
     return true;
   }
 
  private:
   Warp& warp_;
   unsigned lane_;
-  uint64_t key_;
+  BarrierEvents& events_;
   BarrierState stand_in_{}, *state_ = &stand_in_;
 };
 
@@ -102,8 +130,10 @@ void deliver_copies(Warp& warp, LaneMask lanes, int32_t spared) {
 void run_barrier(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
   if (node.mode == kCopiesArrive) deliver_copies(warp, lanes, -1);
+  BarrierEvents events(warp);
   for (unsigned lane : EachLane(lanes)) {
-    MemoryBarrier barrier(op, warp, lane, warp.read(node.inputs[0], lane) + op.displacement, node.mode == kInit);
+    MemoryBarrier barrier(op, warp, lane, warp.read(node.inputs[0], lane) + op.displacement, events,
+                          node.mode == kInit);
     const uint64_t count = warp.read(node.inputs[1], lane);
     const auto bytes = static_cast<int32_t>(warp.read(node.inputs[2], lane));
     uint64_t result = 0;
@@ -118,6 +148,7 @@ void run_barrier(const Op& op, Warp& warp, LaneMask lanes) {
     }
     for (Reg output : node.outputs) warp.put(output, lane, {result, {}});
   }
+  events.flush();
   warp.block->latest = {};
 }
 
@@ -194,6 +225,7 @@ void run_copy(const Op& op, Warp& warp, LaneMask lanes) {
 void run_bulk_copy(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
   Data data;
+  BarrierEvents events(warp);
   for (unsigned lane : EachLane(lanes)) {
     Request global = request_of(op, warp, lane_bit(lane), AccessKind::kLoad, 16), shared = global;
     shared.space = Space::kShared;
@@ -205,8 +237,9 @@ void run_bulk_copy(const Op& op, Warp& warp, LaneMask lanes) {
       load_data(op, warp, from, data);
       store_data(op, warp, to, data);
     }
-    if (node.mode == 0) MemoryBarrier(op, warp, lane, warp.read(node.inputs[3], lane)).update(0, -size, true);
+    if (node.mode == 0) MemoryBarrier(op, warp, lane, warp.read(node.inputs[3], lane), events).update(0, -size, true);
   }
+  events.flush();
 }
 
 // A shared address, displacement included.
