@@ -77,7 +77,7 @@ void plan_lookup(const Texture& texture, Form form, Operands in, Taps& taps) {
   if (form.integer) {
     for (unsigned axis = 0; axis < form.dimensions; ++axis) lookup.offset[axis] = in.integer();
   } else {
-    lookup.position = in.vector(form.dimensions);
+    for (unsigned axis = 0; axis < form.dimensions; ++axis) lookup.position[axis] = in.real();
   }
   if (form.cube) project_on_cube(texture, lookup);
   if (form.level == Level::kGiven) lookup.level = in.real();

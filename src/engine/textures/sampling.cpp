@@ -44,7 +44,9 @@ double in_texels(const Sampler& sampler, float coordinate, uint32_t size) {
   return (size * kOne <= kNormalizedUnits ? std::floor(bounded * kNormalizedUnits) / kNormalizedUnits : bounded) * size;
 }
 
-Span span_along(const Sampler& sampler, const Image& image, const Lookup& lookup, unsigned axis, bool filters) {
+// A call would pass the result through memory, at more than the cost of computing it.
+[[gnu::always_inline]] inline Span span_along(const Sampler& sampler, const Image& image, const Lookup& lookup,
+                                              unsigned axis, bool filters) {
   const uint32_t size = image.size[axis];
   if (axis == 2 && lookup.dimensions < 3) return {{std::min(lookup.layer, size - 1)}};
   // A 1D texture is a 2D one read at y = 0, so filtering blends it half and half with a border above it.
