@@ -234,7 +234,7 @@ class Calibration {
   static constexpr int kThreads = 256, kTexels = 128;
   static constexpr size_t kLargeBytes = 512 * kMiB;
 
-  double warps_per_multiprocessor() const { return device_.maxThreadsPerMultiProcessor / 32; }
+  double warps_per_multiprocessor() const { return device_.maxThreadsPerMultiProcessor / 32.0; }
 
   struct Unit {
     double busy, latency;

@@ -4,7 +4,7 @@
 __global__ void increment(int* counter) { ++*counter; }
 
 int main(int, char** argv) {
-  const int launches = std::atoi(argv[1]);
+  const int launches = std::strtol(argv[1], nullptr, 10);
   int* counter = nullptr;
   cudaMalloc(&counter, sizeof(int));
   cudaMemset(counter, 0, sizeof(int));

@@ -38,7 +38,7 @@ __global__ void multiply(const int* a, const int* b, int* c, int side) {
 }
 
 int main(int argc, char** argv) {
-  const int threads = argc > 1 ? std::atoi(argv[1]) : 32;
+  const int threads = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 32;
   std::vector<int> host(kN), product(kSide * kSide);
   int expected_total = 0, total = 0, expected_corner = 0;
   for (int i = 0; i < kN; ++i) expected_total += host[i] = i % 7;

@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   if (mistake == "unsupported") unsupported<<<1, 1>>>(memory);
   if (mistake == "absurd") std::puts(cudaGetErrorName(cudaMalloc(&memory, size_t{1} << 50)));
   if (mistake == "launches") {
-    for (int i = std::atoi(argv[2]); i > 0; --i) nothing<<<1, 1>>>(memory);
+    for (int i = std::strtol(argv[2], nullptr, 10); i > 0; --i) nothing<<<1, 1>>>(memory);
   }
   cudaDeviceSynchronize();
 

@@ -72,6 +72,7 @@ SCENARIO(host_threads) {
   constexpr int kThreads = 4;
   int* values = on_device(kThreads);
   std::vector<std::thread> threads;
+  threads.reserve(kThreads);
   for (int t = 0; t < kThreads; ++t) {
     threads.emplace_back([=] {
       for (int i = 0; i < 50; ++i) add<<<1, 1, 0, cudaStreamPerThread>>>(values + t, t);
