@@ -118,7 +118,7 @@ void Block::check_absentees(const Barrier& barrier) {
   }
   if (first == nullptr) return;
   const Warp& waiter = warps[first_lane(barrier.whole_warps)];
-  fault.site = waiter.blame(barrier.site, waiter.live);
+  fault.site = barrier.site->has_user_line ? barrier.site : waiter.blame_caller(barrier.site, first_lane(waiter.live));
   fault.other = barrier.site;
   fault.block = index;
   fault.warp = first->index;

@@ -12,6 +12,8 @@ bool accesses_memory(const Node& node) {
   return node.role == Role::kLoad || node.role == Role::kStore || node.role == Role::kAtomic;
 }
 
+bool may_be_on_stack(const Node& access) { return access.space == Space::kLocal || access.space == Space::kGeneric; }
+
 // Looks at what the exits of one loop depend on within it.
 class LoopSlice {
  public:
@@ -22,6 +24,7 @@ class LoopSlice {
     for (uint32_t at = head_; at < end_; ++at) {
       for (const Node& node : graph_.blocks[at].nodes) {
         for (Reg output : node.outputs) definitions_.emplace(output, std::pair(at, &node));
+        stores_to_stack_ |= node.role == Role::kStore && may_be_on_stack(node);
         if (node.control == Control::kCall) polls_ = changes_itself_ = true;
       }
     }
@@ -52,9 +55,8 @@ class LoopSlice {
     for (auto entry = begin; entry != end; ++entry) {
       const auto [block, node] = entry->second;
       const bool strong = accesses_memory(*node) && kernel_.sites[node->site].order != Order::kWeak;
-      // A weak load through a generic pointer may be of the thread's own stack.
-      const bool own_memory =
-          node->role == Role::kLoad && !strong && (node->space == Space::kLocal || node->space == Space::kGeneric);
+      // The thread itself may be changing what it loads from its stack, even if that is volatile.
+      const bool own_memory = node->role == Role::kLoad && may_be_on_stack(*node) && (!strong || stores_to_stack_);
       changes_itself_ |= graph_.live_in[head_].has(reg) || node->role == Role::kClock || own_memory;
       polls_ |= strong || node->role == Role::kClock;
       open_.insert(open_.end(), node->inputs.begin(), node->inputs.end());
@@ -69,7 +71,7 @@ class LoopSlice {
   std::vector<bool> visited_;
   std::unordered_multimap<Reg, std::pair<uint32_t, const Node*>> definitions_;
   std::vector<Reg> open_;
-  bool polls_ = false, changes_itself_ = false;
+  bool polls_ = false, changes_itself_ = false, stores_to_stack_ = false;
 };
 
 // Sets of the parameters and literals that a 64-bit value is made from, a bit for each.
