@@ -60,8 +60,8 @@ Tally<T> find_losses(const Download& download, T scale) {
   for_each_element<T>(download, [&](const Element<T>& e) {
     if (!std::isfinite(e.exact())) return;
     ++total;
-    positive += e.exact() > 0;
-    negative += e.exact() < 0;
+    positive += e.exact() > 0 && e.value >= 0;
+    negative += e.exact() < 0 && e.value <= 0;
     const T error = std::abs(e.error);
     if (!engine::has_lost_digits(e.value, e.error) || error <= engine::kLossThreshold<T> * scale) return;
     if (error >= kTinyError) large.add(e);

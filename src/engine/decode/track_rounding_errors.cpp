@@ -40,7 +40,7 @@ class ErrorTracker {
         builder_(builder),
         first_(graph.first_register),
         families_(builder.code.registers.size() - first_),
-        holds_floats_(families_.size()),
+        float_sizes_(families_.size()),
         errors_(families_.size(), kNone) {
     std::iota(families_.begin(), families_.end(), 0);
   }
@@ -49,9 +49,7 @@ class ErrorTracker {
     for (const FlowBlock& block : graph_.blocks) {
       for (const Node& node : block.nodes) survey(node);
     }
-    for (size_t at = 0; at < families_.size(); ++at) {
-      if (holds_floats_[at]) holds_floats_[family(at)] = true;
-    }
+    for (size_t at = 0; at < families_.size(); ++at) float_sizes_[family(at)] |= float_sizes_[at];
     for (FlowBlock& block : graph_.blocks) {
       nodes_.clear();
       for (Node& node : block.nodes) instrument(std::move(node));
@@ -84,7 +82,7 @@ class ErrorTracker {
     Reg previous = kNone;
     const auto visit = [&](Reg reg) {
       if (!can_hold_float(reg)) return;
-      if (typed) holds_floats_[reg - first_] = true;
+      if (typed) float_sizes_[reg - first_] |= bits(reg) / 8;
       if (moves && previous != kNone) families_[family(reg - first_)] = family(previous - first_);
       previous = reg;
     };
@@ -94,7 +92,8 @@ class ErrorTracker {
     }
   }
 
-  bool tracked(Reg reg) { return can_hold_float(reg) && holds_floats_[family(reg - first_)]; }
+  unsigned float_sizes(Reg reg) { return can_hold_float(reg) ? float_sizes_[family(reg - first_)] : 0; }
+  bool tracked(Reg reg) { return float_sizes(reg) != 0; }
 
   Reg error_output(Reg reg) {
     if (!tracked(reg)) return builder_.new_register(bits(reg));
@@ -197,11 +196,16 @@ class ErrorTracker {
 
   void instrument_store(Node node) {
     std::vector<Reg> operands(node.inputs.begin() + 1, node.inputs.end());
-    node.stores_errors = std::ranges::any_of(operands, [&](Reg reg) { return tracked(reg); });
+    // An untyped store may hold half of a double, or two floats. Errors move bit for bit, but must be read by type.
+    unsigned sizes = 0;
+    for (Reg reg : operands) sizes |= float_sizes(reg);
+    if (sizes != 0 && node.element.kind == Type::Class::kFloat) sizes = node.element.bytes();
+    node.stores_errors = std::has_single_bit(sizes);
     nodes_.push_back(node);
     if (!node.stores_errors) return;
     for (Reg error : errors_of(std::span(node.inputs).subspan(1), false)) operands.push_back(error);
     add_shadow(node, node.element.bits, {}, std::move(operands), node.inputs.size() - 1);
+    nodes_.back().mode = sizes;
   }
 
   void instrument_arithmetic(Node node) {
@@ -237,7 +241,7 @@ class ErrorTracker {
   KernelBuilder& builder_;
   const Reg first_;
   std::vector<uint32_t> families_;
-  std::vector<bool> holds_floats_;
+  std::vector<uint8_t> float_sizes_;  // 4 and 8, or-ed together.
   std::vector<Reg> errors_;
   std::set<Reg> whole_numbers_, negated_wholes_;  // The results of floor and its kin.
   std::vector<Node> nodes_;

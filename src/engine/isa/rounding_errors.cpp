@@ -321,6 +321,7 @@ inline uint8_t* error_plane(const Access& access, unsigned size) {
   return access.storage->error_plane() + access.base;
 }
 
+// The mode is the size of the floats that the values are made of.
 template <class T>
 void store_errors(const Op& op, Warp& warp, LaneMask) {
   const size_t count = op.displacement;
@@ -334,7 +335,7 @@ void store_errors(const Op& op, Warp& warp, LaneMask) {
       });
       if ((inexact & access.lanes) == 0 && access.storage->errors() == nullptr) continue;
       if ((unusual & access.lanes) != 0) pass_on_blame(op, warp, access, values, errors);
-      uint8_t* to = error_plane(access, sizeof(T)) + at * sizeof(T);
+      uint8_t* to = error_plane(access, op.node->mode) + at * sizeof(T);
       if (access.lanes == kAllLanes && access.pattern == Access::Pattern::kConsecutive && count == 1) {
         for_all_lanes([=](unsigned lane) { reinterpret_cast<T*>(to)[lane] = errors[lane]; });
       } else {
