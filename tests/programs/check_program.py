@@ -39,6 +39,7 @@ class Run:
     output: str
     report: str
     findings: list[Finding]
+    launches: list[dict[str, Any]]
 
     def alarms(self) -> list[Finding]:
         return [finding for finding in self.findings if finding["severity"] != "note"]
@@ -66,8 +67,8 @@ def run(command: list[str], arguments: list[str]) -> Run:
         done = subprocess.run(
             [*command, "--json", str(report), "--", *arguments], capture_output=True, text=True, check=False
         )
-        findings = json.loads(report.read_text())["findings"] if report.exists() else []
-    return Run(done.returncode, done.stdout, done.stderr, findings)
+        written = json.loads(report.read_text()) if report.exists() else {}
+    return Run(done.returncode, done.stdout, done.stderr, written.get("findings", []), written.get("launches", []))
 
 
 def is_marked(finding: Finding, marks: Marks, source: Path) -> bool:
@@ -126,6 +127,8 @@ def kinds_and_lines(result: Run) -> str:
 
 def check_repeatable(source: Path, command: list[str], arguments: Callable[[Case], list[str]]) -> Iterator[str]:
     for case in read_cases(source):
+        if all(launch["grid"] == [1, 1, 1] for launch in run(command, arguments(case)).launches):
+            continue  # One block runs on one thread, however many there are.
         outcomes = Counter(
             (kinds_and_lines(run([*command, f"--jobs={jobs}"], arguments(case))), jobs)
             for jobs in JOBS

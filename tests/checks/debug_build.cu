@@ -1,0 +1,34 @@
+// Correct programs that look different with -G, where variables live on the stack and every function is called.
+#include "case.cuh"
+
+// case: delay_loop_with_a_volatile_counter
+__global__ void delay(int trips, int* out) {
+  volatile int counters[2] = {};
+  while (counters[trips % 2] < trips) counters[trips % 2] = counters[trips % 2] + 1;
+  *out = counters[trips % 2];
+}
+CASE(delay_loop_with_a_volatile_counter) {
+  Array<int> out(1);
+  delay<<<1, 1>>>(1000, out);
+  EXPECT(out.first() == 1000);
+}
+
+// case: maximum_by_compare_and_swap_and_a_last_block
+__global__ void keep_largest(int* largest, unsigned* tickets, int* out) {
+  for (int old = *largest, seen; old < thread_index(); old = seen) {
+    seen = atomicCAS(largest, old, thread_index());
+    if (seen == old) break;
+  }
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x != 0 || atomicInc(tickets, gridDim.x) != gridDim.x - 1) return;
+  *out = *largest;
+  *tickets = 0;
+}
+CASE(maximum_by_compare_and_swap_and_a_last_block) {
+  Array<int> out(1);
+  keep_largest<<<4, 64>>>(zeros<int>(1), zeros<unsigned>(1), out);
+  EXPECT(out.first() == 255);
+}
+
+CASES_MAIN
