@@ -139,6 +139,22 @@ CASE(work_between_arriving_and_waiting) {
   EXPECT_EACH(out, value == 63 - i);
 }
 
+// case: barrier_for_odd_and_for_even_lanes
+__global__ void exchange_by_parity(int* out) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barriers[2];
+  __shared__ int values[64];
+  if (threadIdx.x < 2) init(&barriers[threadIdx.x], 32);
+  __syncthreads();
+  values[threadIdx.x] = threadIdx.x;
+  barriers[threadIdx.x % 2].arrive_and_wait();
+  out[threadIdx.x] = values[threadIdx.x ^ 34];
+}
+CASE(barrier_for_odd_and_for_even_lanes) {
+  Array<int> out(64);
+  exchange_by_parity<<<1, 64>>>(out);
+  EXPECT_EACH(out, value == (i ^ 34));
+}
+
 // case: pipeline_of_two_stages
 __global__ void sum_piped(const int* in, int tiles, int* out) {
   __shared__ int stages[2][64];

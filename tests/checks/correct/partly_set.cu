@@ -193,6 +193,25 @@ CASE(compaction_by_ballot) {
   EXPECT_EACH(out, i >= 48 || value == i % 3);
 }
 
+// case: roots_listed_by_a_search
+__device__ bool changes_sign(float low, float high, float square) {
+  return (low * low - square) * (high * high - square) <= 0;
+}
+__global__ void list_roots(int steps, int* counts, float* roots) {
+  int found = 0;
+  for (int step = 0; step < steps; ++step) {
+    if (changes_sign(step - 7.5f, step - 6.5f, 1 + threadIdx.x)) roots[found++ * 32 + threadIdx.x] = step - 7;
+  }
+  counts[threadIdx.x] = found;
+}
+CASE(roots_listed_by_a_search) {
+  Array<int> counts(32);
+  Array<float> roots(8 * 32);
+  list_roots<<<1, 32>>>(15, counts, roots);
+  EXPECT_EACH(counts, value == 2);
+  EXPECT_EACH(roots, i >= 64 || std::fabs(value) == std::round(std::sqrt(1 + i % 32)));
+}
+
 // case: compaction_by_one_thread
 __global__ void drop_repeats(const int* in, int n, int* out) {
   int kept = 0;
