@@ -64,6 +64,7 @@ Tally<T> find_losses(const Download& download, T scale) {
     negative += e.exact() < 0 && e.value <= 0;
     const T error = std::abs(e.error);
     if (!engine::has_lost_digits(e.value, e.error) || error <= engine::kLossThreshold<T> * scale) return;
+    if (error < std::numeric_limits<T>::min()) return;  // It underflowed.
     if (error >= kTinyError) large.add(e);
     if (error > std::sqrt(engine::kLossThreshold<T>) * std::abs(e.exact())) tiny.add(e);
   });

@@ -399,7 +399,7 @@ CASE(escape_times_overflow_on_the_way) {
 // case: decay_into_underflow
 __global__ void decay(float* out) {
   float x = 1 + threadIdx.x;
-  for (int step = 0; step < 200; ++step) x *= 0.6f;
+  for (int step = 0; step < 200; ++step) asm("mul.ftz.f32 %0, %0, 0.6;" : "+f"(x));
   out[threadIdx.x] = x + expf(-100.0f - threadIdx.x);
 }
 CASE(decay_into_underflow) {
