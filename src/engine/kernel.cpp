@@ -7,6 +7,7 @@
 
 #include "engine/block.hpp"
 #include "engine/code.hpp"
+#include "engine/waiting.hpp"
 
 namespace warpwise::engine {
 
@@ -33,6 +34,12 @@ bool Site::in_library() const {
   const auto file = module->files.find(module->lines[instruction->source].file);
   return file != module->files.end() && report::is_library_file(file->second);
 }
+
+bool waits_at(const Kernel& kernel, const Site& site) {
+  return kernel.code->steps[site.basic_block].loop == LoopKind::kWaits;
+}
+
+bool waits_anywhere(const Kernel& kernel) { return kernel.code->may_wait; }
 
 bool Code::reaches(const Kernel& kernel, uint32_t from, uint32_t to) const {
   std::vector<bool> seen(steps.size());

@@ -154,7 +154,7 @@ __global__ void locked_rows(int* lock, int* row) {
   __syncthreads();
   row[threadIdx.x] += 1;
   __syncthreads();
-  if (threadIdx.x == 0) {  // missed without its guard: a second release does harm only in another schedule
+  if (threadIdx.x == 0) {
     __threadfence();
     atomicExch(lock, 0);
   }
@@ -189,7 +189,7 @@ __global__ void message_between_warps(int* out) {
   __shared__ int message;
   __shared__ volatile int ready;
   if (threadIdx.x == 0) ready = 0;
-  __syncthreads();  // missed without its barrier: volatile accesses do not race, and the first warp runs first
+  __syncthreads();
   if (threadIdx.x == 0) {
     message = *out;
     __threadfence_block();

@@ -1,7 +1,6 @@
 """Removes one barrier, fence, atomic or guard at a time from correct kernels, and demands a finding for each.
 
-A mutant may survive only if its line says why: it is harmless, and must then still compute the right result, or it is
-missed for a reason that docs/checks.md gives.
+A mutant may survive only if its line says why it is harmless, and it must then still compute the right result.
 """
 
 import os
@@ -73,7 +72,7 @@ class Mutants(unittest.TestCase):
             with self.subTest(f"{mutant.case} without the {mutant.removed} of line {mutant.line}"):
                 if not mutant.removed or f"// harmless without its {mutant.removed}" in line:
                     self.assertEqual(list(signs_of_fault(result)), [], result.output + result.report)
-                elif f"// missed without its {mutant.removed}" not in line:
+                else:
                     self.assertIn(len(result.alarms()), (1, 2, 3), result.output + result.report)
             made[mutant.removed] += 1
             caught[mutant.removed] += bool(result.alarms())

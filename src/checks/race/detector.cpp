@@ -233,6 +233,7 @@ Detector::Detector(const engine::Launch& launch, LaunchHistory& history)
       history_(history),
       parallel_(launch.machine().options().jobs > 1),
       ordering_(history.mailboxes, launch.config().block.volume()),
+      handshakes_(launch.kernel()),
       shared_(launch.kernel().shared.size()) {}
 
 Detector::~Detector() {
@@ -241,6 +242,7 @@ Detector::~Detector() {
 
 uint32_t Detector::begin_block(uint64_t block) {
   ordering_.begin_block(block);
+  handshakes_.begin_block();
   tickets_.clear();
   forget_shared();
   return engine::kGlobalEvents | engine::kSharedEvents | engine::kSyncEvents;
@@ -248,6 +250,7 @@ uint32_t Detector::begin_block(uint64_t block) {
 
 void Detector::on_block_barrier() {
   ordering_.block_barrier();
+  handshakes_.on_block_barrier();
   forget_shared();
 }
 
@@ -271,8 +274,12 @@ void Detector::before_access(const Access& access) {
   } else if (access.space == engine::Space::kGlobal) {
     check_global(access);
   }
-  if (access.kind != AccessKind::kLoad && access.site->order != engine::Order::kWeak)
-    ordering_.before_strong_write(access);
+  if (access.site->order == engine::Order::kWeak) return;
+  const Record own = record_for(access);
+  handshakes_.check(access, own, ordering_, [&](unsigned lane, const LaneAccess& earlier) {
+    note_race(access, {own, lane}, earlier, access.base + access.offsets[lane]);
+  });
+  if (access.kind != AccessKind::kLoad) ordering_.before_strong_write(access);
 }
 
 Record Detector::record_for(const Access& access) const {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "checks/race/handshakes.hpp"
 #include "checks/race/history.hpp"
 #include "checks/race/tickets.hpp"
 #include "engine/fault.hpp"
@@ -15,10 +16,7 @@ namespace warpwise::checks {
 
 // Two unordered accesses, and how often that pair of instructions met in that object.
 struct Race {
-  struct Side {
-    Record record;
-    unsigned lane = 0;
-  };
+  using Side = LaneAccess;
   std::array<Side, 2> sides;  // The later instruction of the kernel first.
   engine::Target target;
   uint64_t offset = 0, count = 0;
@@ -110,6 +108,7 @@ class Detector : public engine::BlockObserver {
   LaunchHistory& history_;
   const bool parallel_;
   Ordering ordering_;
+  Handshakes handshakes_;
   Tickets tickets_;
   Races races_;
   std::vector<SharedVariable> shared_;

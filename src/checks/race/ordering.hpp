@@ -34,6 +34,11 @@ struct Record {
   bool writes() const { return kind != engine::AccessKind::kLoad; }
 };
 
+struct LaneAccess {
+  Record record;
+  unsigned lane = 0;
+};
+
 // What has been released to the whole device, by address.
 class Mailboxes {
  public:

@@ -19,6 +19,12 @@ const char* noun(const Record& record) {
 
 const char* advice(const Race& race) {
   const Record &a = race.sides[0].record, &b = race.sides[1].record;
+  if (a.strong() && b.strong() && a.block == b.block && a.warp != b.warp) {
+    return a.writes() && b.writes() && a.site == b.site
+               ? "a lock that is released twice may be freed under its next holder: let one thread release it"
+               : "put __syncthreads() between giving the flag its first value and waiting on it, and release a lock "
+                 "only once";
+  }
   if (race.equal_values)
     return "the result is right on today's GPUs; let one thread store, or use an atomic, to make it certain";
   if (a.strong() && b.strong() && a.block != b.block)
