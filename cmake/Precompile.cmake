@@ -1,5 +1,6 @@
 # Parsing headers is most of the cost of most files, so each larger target parses its usual ones once. A compiler cache
 # does better without: precompiled headers differ from one build folder to the next.
+# A file with an optimisation level of its own must skip them, or GCC 12 may crash.
 if(CMAKE_CXX_COMPILER_LAUNCHER)
   return()
 endif()

@@ -23,7 +23,7 @@ endfunction()
 function(warpwise_library name)
   cmake_parse_arguments(ARG "HOT" "" "SOURCES;USES" ${ARGN})
   add_library(warpwise_${name} STATIC ${ARG_SOURCES})
-  warpwise_settings(warpwise_${name} $<IF:$<BOOL:${ARG_HOT}>,-O2,-O1>)
+  warpwise_settings(warpwise_${name} $<IF:$<BOOL:${ARG_HOT}>,-O3,-O1>)
   target_link_libraries(warpwise_${name} PUBLIC ${ARG_USES})
 endfunction()
 
