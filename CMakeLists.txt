@@ -6,7 +6,7 @@ project(warpwise VERSION 0.1.0 DESCRIPTION "Tells why a CUDA kernel is wrong or 
 option(WARPWISE_COMMAND "Build the warpwise command, and not only the kernel library" ${PROJECT_IS_TOP_LEVEL})
 option(WARPWISE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WARPWISE_BENCHMARKS "Build the benchmarks" OFF)
-option(WARPWISE_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(WARPWISE_WERROR "Treat warnings as errors, as CI does" OFF)
 option(WARPWISE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(WARPWISE_FUZZ "Build the fuzzers, which takes Clang" OFF)
 

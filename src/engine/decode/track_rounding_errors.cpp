@@ -118,7 +118,8 @@ class ErrorTracker {
   // Only pow returns its NaN as a literal, where the rest of the library computes one.
   OriginId latest_pow() const {
     const std::vector<Site>& sites = builder_.kernel.sites;
-    for (uint32_t at = site_ + 1; at-- > 0 && sites[at].function == sites[site_].function;) {
+    for (uint32_t at = site_ + 1; at-- > 0;) {
+      if (sites[at].function != sites[site_].function) break;
       if (!is_part_of_pow(*sites[at].instruction)) continue;
       const std::vector<report::Location> lines = sites[at].user_lines();
       Origin origin{.source = Origin::Source::kArithmetic, .kernel = builder_.kernel.name};

@@ -93,7 +93,7 @@ class Printer {
 
   std::string conversion() {
     const size_t begin = at_++;
-    const std::string start = "%" + span_of("-+ #0") + "*.*";
+    const std::string start = fmt::format("%{}*.*", span_of("-+ #0"));
     const int width = number();
     const int precision = span_of(".").empty() ? -1 : number();
     const std::string length = span_of("hlzjtL");
