@@ -38,3 +38,6 @@ configure_file(driver.c.in driver.c @ONLY)
 warpwise_stand_in(warpwise_driver cuda 1 SOURCES ${CMAKE_CURRENT_BINARY_DIR}/driver.c USES warpwise_cudart)
 
 add_custom_target(warpwise_runtime DEPENDS warpwise_cudart warpwise_cudart12 warpwise_driver)
+
+# It declares functions of the C library in its own way.
+set_source_files_properties(system_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
