@@ -78,8 +78,6 @@ __global__ void nbody(const float4* bodies, float4* accelerations, int n) {
 
 __global__ void scale(float* values) { values[size_t{blockIdx.x} * blockDim.x + threadIdx.x] *= 1.1F; }
 
-__global__ void tiny(int* counter) { *counter += 1; }
-
 template <class T>
 T* allocate(size_t count) {
   T* device = nullptr;
@@ -138,13 +136,9 @@ int main(int count, char** arguments) {
   } else if (name == "scale") {
     scale<<<n / kThreads, kThreads>>>(noise<float>(n));
   } else if (name == "untouched") {
-    tiny<<<1, 1>>>(zeros<int>(1));
     allocate<char>(size_t(times) << 30);
-  } else if (name == "tiny") {
-    int* counter = zeros<int>(1);
-    for (int launch = 0; launch < times; ++launch) tiny<<<1, 1>>>(counter);
   } else {
-    std::fputs("usage: applications histogram|stencil|sort|search|nbody|scale|untouched|tiny [SCALE]\n", stderr);
+    std::fputs("usage: applications histogram|stencil|sort|search|nbody|scale|untouched [SCALE]\n", stderr);
     return 2;
   }
   return cudaDeviceSynchronize() != cudaSuccess;

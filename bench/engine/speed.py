@@ -107,14 +107,8 @@ def cores(bench: Bench) -> None:
         )
 
 
-def overhead(bench: Bench) -> None:
-    for label, launches in [("an unchanged source file", "1"), ("100000 tiny launches", "100000")]:
-        walls = [bench.run(HERE / "applications.cu", ["tiny", launches]).wall_seconds for _ in range(bench.repeats)]
-        print(f"{label}: {min(walls):.3f} s")
-
-
 def main() -> None:
-    sections: dict[str, Callable[[Bench], None]] = {f.__name__: f for f in (peers, checks, growth, cores, overhead)}
+    sections: dict[str, Callable[[Bench], None]] = {f.__name__: f for f in (peers, checks, growth, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(sections)}; default: all")
     parser.add_argument("--warpwise", type=Path, default=HERE.parents[1] / "build/bin/warpwise")
@@ -123,7 +117,7 @@ def main() -> None:
     if unknown := set(options.sections) - set(sections):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     bench = Bench(options.warpwise, HERE / "applications.cu", options.repeats)
-    bench.run(bench.applications, ["tiny"])  # Compiles it, which no figure should include.
+    bench.run(bench.applications, ["untouched"])  # Compiles it, which no figure should include.
     for name in options.sections or sections:
         sections[name](bench)
         print(flush=True)
