@@ -212,7 +212,7 @@ void run_surface(const Op& op, Warp& warp, LaneMask all_lanes) {
 template <bool kSurface>
 void run_query(const Op& op, Warp& warp, LaneMask all_lanes) {
   for_each_object(op, warp, all_lanes, kSurface, [&](const Texture& texture, LaneMask lanes) {
-    const uint64_t answer = op.node->mode < 3 ? texture.levels[0].size[op.node->mode] : texture.levels.size();
+    const uint64_t answer = texture.levels[0].size[op.node->mode];
     for (unsigned lane : EachLane(lanes)) warp.put(op.node->outputs[0], lane, {answer, {}});
   });
 }
@@ -307,7 +307,7 @@ void surface_access(Decoder& d) {
 
 template <bool kSurface>
 void query(Decoder& d) {
-  const auto what = d.take_any({"width", "height", "depth", "num_mipmap_levels"});
+  const auto what = d.take_any({"width", "height", "depth"});
   if (!what || !d.take("b32")) d.refuse();
   Node& node = d.emit(run_query<kSurface>, {d.output(0, kWord)}, {d.address(1, Space::kGlobal).base}, Flow::kMemory);
   node.mode = *what;
