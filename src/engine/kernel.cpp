@@ -1,8 +1,5 @@
 #include "engine/kernel.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
 #include <utility>
 
 #include "engine/block.hpp"
@@ -75,36 +72,6 @@ Op Code::lay_out(const Node& node, const Site& site) const {
     }
   }
   return op;
-}
-
-std::string demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                         &std::free);
-  return text ? text.get() : symbol;
-}
-
-std::string short_name(const std::string& symbol) {
-  std::string name = demangle(symbol);
-  if (!name.ends_with(')')) return name;
-  // From the end: first the parameters, then the name, back to the space after any return type.
-  size_t end = name.size();
-  int depth = 0;
-  for (size_t at = name.size(); at-- > 0;) {
-    const char letter = name[at];
-    const bool in_parameters = end == name.size();
-    if (letter == ')' || (!in_parameters && (letter == '>' || letter == '}'))) ++depth;
-    if (letter == '(' || (!in_parameters && (letter == '<' || letter == '{'))) --depth;
-    if (depth == 0 && in_parameters) end = at;
-    if (depth == 0 && letter == ' ') return name.substr(at + 1, end - at - 1);
-  }
-  return name.substr(0, end);
-}
-
-std::string variable_name(const std::string& symbol) {
-  const std::string name = demangle(symbol);
-  const size_t scope = name.rfind("::", name.find('<', name.rfind(')') + 1));
-  return scope == std::string::npos ? name : name.substr(scope + 2);
 }
 
 }  // namespace warpwise::engine

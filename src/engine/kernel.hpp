@@ -85,8 +85,8 @@ struct Kernel {
   Kernel();
   ~Kernel();
 
-  std::string name;       // Demangled, without parameters or return type.
-  std::string signature;  // Demangled in full.
+  std::string name;                          // Demangled, without parameters or return type.
+  std::vector<std::string> parameter_types;  // "float const*". Empty for an extern "C" kernel.
   const ptx::Module* module = nullptr;
   const ptx::Function* entry = nullptr;
   std::vector<Parameter> parameters;
@@ -98,11 +98,5 @@ struct Kernel {
   std::vector<BasicBlock> basic_blocks;  // The first is the entry.
   std::unique_ptr<Code> code;            // The engine's own form.
 };
-
-std::string demangle(const std::string& symbol);
-// "tile" for the symbol of "scale(float*)::tile".
-std::string variable_name(const std::string& symbol);
-// "ns::scale<float>" for the symbol of "void ns::scale<float>(float*, int)".
-std::string short_name(const std::string& symbol);
 
 }  // namespace warpwise::engine

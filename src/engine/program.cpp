@@ -7,6 +7,7 @@
 #include "engine/addresses.hpp"
 #include "engine/decode/decode_kernel.hpp"
 #include "engine/machine.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::engine {
 
@@ -48,7 +49,7 @@ Allocation& Program::allocate(const ptx::Variable& variable) {
                                                             : MemoryKind::kVariable;
   Allocation* allocation = machine_.memory().allocate(kind, variable.size, {});
   if (allocation == nullptr) throw std::bad_alloc();
-  allocation->name = variable_name(variable.name);
+  allocation->name = report::variable_name(variable.name);
   return *allocation;
 }
 

@@ -11,7 +11,6 @@ warpwise_library(tuning
     replay/regions.cpp
     replay/replayer.cpp
     replay/server.cpp
-    replay/signature.cpp
     replay/verifier.cpp
     search/candidates.cpp
     search/indexing.cpp

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "gpu/replay/signature.hpp"
 #include "simulated_gpu.hpp"
 
 namespace warpwise::gpu {
@@ -224,19 +223,6 @@ TEST(Tolerance, CoversOnlyNearbyFiniteFloats) {
   EXPECT_FALSE(passes_for(kNan, 1000.0F, Element::kFloat));
   EXPECT_FALSE(passes_for(1000001, 1000000, Element::kFloat)) << "integers of an unknown type";
   EXPECT_FALSE(passes_for(1000000001, 1000000000, Element::kWord));
-}
-
-TEST(Signatures, SeparateTheNameFromTheParameters) {
-  const Signature add = signature_of("_Z3addPiPKii");
-  EXPECT_EQ(add.name, "add");
-  EXPECT_EQ(add.parameters, (std::vector<std::string>{"int*", "int const*", "int"}));
-
-  const Signature nested = signature_of("_ZN12_GLOBAL__N_15scaleIfLi4EEEvPT_St4pairIiiEPFviE");
-  EXPECT_EQ(nested.name, "(anonymous namespace)::scale<float, 4>");
-  EXPECT_EQ(nested.parameters, (std::vector<std::string>{"float*", "std::pair<int, int>", "void (*)(int)"}));
-
-  EXPECT_EQ(signature_of("f").name, "f") << "which is also how float is mangled";
-  EXPECT_TRUE(signature_of("_Z4idlev").parameters.empty());
 }
 
 }  // namespace

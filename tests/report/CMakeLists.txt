@@ -1,1 +1,1 @@
-warpwise_test(report SOURCES channel_test.cpp collector_test.cpp printers_test.cpp USES warpwise_printers)
+warpwise_test(report SOURCES channel_test.cpp collector_test.cpp printers_test.cpp symbols_test.cpp USES warpwise_printers)

@@ -14,23 +14,6 @@ namespace {
 
 using Writers = std::unordered_map<uint64_t, Writer>;  // By the allocation's serial.
 
-// The types of the parameters in a demangled signature.
-std::vector<std::string> parameter_types(const std::string& signature) {
-  std::vector<std::string> types;
-  if (!signature.ends_with(')')) return types;
-  int depth = 0;
-  for (size_t at = signature.size(), end = at - 1; at-- > 0;) {
-    const char letter = signature[at];
-    depth += letter == ')' || letter == '>' ? 1 : letter == '(' || letter == '<' ? -1 : 0;
-    if (depth > 1 || (depth == 1 && letter != ',')) continue;
-    const size_t begin = at + (letter == ',' ? 2 : 1);
-    types.insert(types.begin(), signature.substr(begin, end - begin));
-    end = at;
-    if (depth == 0) break;
-  }
-  return types;
-}
-
 void note_type(Writer& writer, std::string_view type) {
   constexpr std::pair<std::string_view, uint32_t> kScalars[] = {{"bool", 1},          {"short", 2},     {"__half", 2},
                                                                 {"__nv_bfloat16", 2}, {"int", 4},       {"float", 4},
@@ -131,11 +114,11 @@ class WriterLog : public engine::Observer {
     writer.stored = stores.widths != 0;
     writer.widths |= stores.widths;
     writer.arguments.clear();
-    const std::vector<std::string> types = same_kernel ? std::vector<std::string>{} : parameter_types(kernel.signature);
+    const size_t typed = same_kernel ? 0 : kernel.parameter_types.size();
     for (size_t at = 0; at < kernel.parameters.size(); ++at) {
       const engine::Parameter& parameter = kernel.parameters[at];
       writer.arguments.push_back(launch.argument(at));
-      if (at < types.size() && allocation.contains(launch.argument(at), 0)) note_type(writer, types[at]);
+      if (at < typed && allocation.contains(launch.argument(at), 0)) note_type(writer, kernel.parameter_types[at]);
       // The fields of a struct, such as an image's width.
       for (uint32_t field = 0; parameter.size > 4 && field + 4 <= std::min(parameter.size, 64U); field += 4) {
         uint32_t word = 0;

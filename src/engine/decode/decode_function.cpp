@@ -5,6 +5,7 @@
 
 #include "engine/addresses.hpp"
 #include "engine/isa/opcodes.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -149,7 +150,8 @@ Address FunctionDecoder::address_of(const ptx::Operand& operand) {
   uint64_t address = 0;
   if (operand.kind == Kind::kSymbol) {
     const Program::Symbol* symbol = builder.program.resolve(module, operand.name);
-    if (symbol == nullptr) throw Unsupported("`" + demangle(operand.name) + "`, which no module with PTX defines");
+    if (symbol == nullptr)
+      throw Unsupported("`" + report::demangle(operand.name) + "`, which no module with PTX defines");
     variable = symbol->variable;
     address = symbol->address;
   } else if (const auto place = places_.find(operand.index); place != places_.end()) {

@@ -7,13 +7,15 @@
 #include "engine/decode/decode_function.hpp"
 #include "engine/decode/decoder.hpp"
 #include "engine/special_registers.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::engine {
 
 std::unique_ptr<Kernel> decode_kernel(Program& program, const Program::Symbol& entry) {
   auto kernel = std::make_unique<Kernel>();
-  kernel->name = short_name(entry.function->name);
-  kernel->signature = demangle(entry.function->name);
+  report::Signature signature = report::signature_of(entry.function->name);
+  kernel->name = std::move(signature.name);
+  kernel->parameter_types = std::move(signature.parameters);
   kernel->module = entry.module;
   kernel->entry = entry.function;
   kernel->code = std::make_unique<Code>();
@@ -78,7 +80,7 @@ uint32_t KernelBuilder::shared_variable(const ptx::Variable& variable) {
     if (slot == kSharedSlots) throw Unsupported("a kernel with more than 1000 shared variables");
     shared_slots_[&variable] = slot;
     const uint32_t offset = align_up(kernel.static_shared_bytes, variable.alignment);
-    kernel.shared.push_back({variable_name(variable.name), offset, static_cast<uint32_t>(variable.size)});
+    kernel.shared.push_back({report::variable_name(variable.name), offset, static_cast<uint32_t>(variable.size)});
     if (variable.name != kReservedSharedName) kernel.static_shared_bytes = offset + variable.size;
   }
   return shared_address(shared_slots_[&variable]);

@@ -4,6 +4,7 @@
 #include "engine/decode/decode_function.hpp"
 #include "engine/grid.hpp"
 #include "engine/isa/opcodes.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -53,7 +54,8 @@ void call(Decoder& d) {
   if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel) {
     if (call_builtin(d, target.name, results, arguments)) return;
     const bool launches = target.name.find("cudaCDP") != std::string::npos || target.name.starts_with("cuda");
-    throw Unsupported((launches ? "dynamic parallelism: a call of `" : "a call of `") + short_name(target.name) + "`");
+    throw Unsupported((launches ? "dynamic parallelism: a call of `" : "a call of `") +
+                      report::signature_of(target.name).name + "`");
   }
   Node& node = end_block(d, Control::kCall);
   node.mode = function.frame_bytes();

@@ -13,9 +13,9 @@
 #include "gpu/driver.hpp"
 #include "gpu/inject/launch_call.hpp"
 #include "gpu/inject/observer.hpp"
-#include "gpu/replay/signature.hpp"
 #include "gpu/signals_blocked.hpp"
 #include "report/host_site.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::gpu {
 namespace {
@@ -103,7 +103,7 @@ class LaunchTimer final : public Observer {
 
   Kernel& kernel_named(const char* symbol) {
     const auto [entry, added] = kernels_.try_emplace(symbol != nullptr ? symbol : "");
-    if (added) entry->second.name = signature_of(entry->first).name;
+    if (added) entry->second.name = report::signature_of(entry->first).name;
     return entry->second;
   }
 

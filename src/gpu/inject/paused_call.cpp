@@ -1,7 +1,7 @@
 #include "gpu/inject/paused_call.hpp"
 
 #include "gpu/driver.hpp"
-#include "gpu/replay/signature.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::gpu {
 namespace {
@@ -28,7 +28,7 @@ CUfunction load_function(const LaunchCall& call) {
 }
 
 std::vector<Argument> arguments_of(const LaunchCall& call) {
-  const std::vector<std::string> types = signature_of(call.symbol).parameters;
+  const std::vector<std::string> types = report::signature_of(call.symbol).parameters;
   std::vector<Argument> arguments;
   size_t offset = 0, size = 0;
   for (size_t index = 0; driver().cuFuncGetParamInfo(call.function, index, &offset, &size) == CUDA_SUCCESS; ++index) {

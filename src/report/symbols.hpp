@@ -1,0 +1,19 @@
+// What a mangled name tells.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace warpwise::report {
+
+struct Signature {
+  std::string name;                     // With template arguments, without parameters or return type.
+  std::vector<std::string> parameters;  // "float const*". Empty for an extern "C" function.
+};
+
+std::string demangle(const std::string& symbol);
+Signature signature_of(const std::string& symbol);
+// "tile" for the symbol of "scale(float*)::tile".
+std::string variable_name(const std::string& symbol);
+
+}  // namespace warpwise::report
