@@ -45,8 +45,10 @@ warpwise_library(engine HOT
     machine.cpp
     memory.cpp
     program.cpp
+    region.cpp
     repetition.cpp
     scheduler.cpp
+    shape.cpp
     special_registers.cpp
     storage.cpp
     textures/sampling.cpp
