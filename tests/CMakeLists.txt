@@ -5,6 +5,9 @@ include(programs/Bundle.cmake)
 # Tests share one compile cache, so a program is compiled once however many of them run it.
 set(WARPWISE_TEST_ENVIRONMENT WARPWISE_CACHE=${PROJECT_BINARY_DIR}/cache WARPWISE_NVCC=${CUDAToolkit_NVCC_EXECUTABLE}
                               PYTHONDONTWRITEBYTECODE=1)
+if(WARPWISE_SANITIZE)
+  list(APPEND WARPWISE_TEST_ENVIRONMENT WARPWISE_SANITIZED=1)
+endif()
 
 # warpwise_program_test(FILE.cu [NAME name] [OPTIONS ...] [ARGUMENTS ...] [ENVIRONMENT ...] [BUNDLE file]
 # [ONE_ALARM] [REPEATABLE]) runs a program under `warpwise run OPTIONS -- ARGUMENTS` and checks it against its marks, as

@@ -194,4 +194,9 @@ void Block::abort(Warp& warp, DeviceError error) {
   grid->stop(Outcome::kFinished);
 }
 
+void Block::trap(const Op& op, Warp& warp, LaneMask lanes, DeviceError error) {
+  grid->note_trap(*warp.blame(op.site, lanes));
+  abort(warp, error);
+}
+
 }  // namespace warpwise::engine

@@ -44,6 +44,8 @@ class Block {
   void report(Fault fault, const Warp& warp);
   // Ends the whole launch.
   void abort(Warp& warp, DeviceError error);
+  // The same, at the program's own request.
+  void trap(const Op& op, Warp& warp, LaneMask lanes, DeviceError error);
   template <class Event, class... Arguments>
   void notify_sync(Event event, const Arguments&... arguments) {
     for (BlockObserver* observer : sync_observers) (observer->*event)(arguments...);

@@ -165,7 +165,7 @@ void Grid::work(bool leads) {
       attend(leads);
     }
   } catch (const std::bad_alloc&) {
-    refuse(kernel.sites.front(), "there is not enough memory to simulate this launch");
+    stop(Outcome::kOutOfMemory);
   }
   --productive_;
   std::scoped_lock lock(mutex_);
@@ -334,6 +334,11 @@ void Grid::set_error(DeviceError new_error) {
 void Grid::stop(Outcome outcome) {
   std::scoped_lock lock(mutex_);
   if (!stopping_.exchange(true) || outcome_ == Outcome::kStalled) outcome_ = outcome;
+}
+
+void Grid::note_trap(const Site& site) {
+  std::scoped_lock lock(mutex_);
+  if (!trapped_at) trapped_at = innermost_line(launch, site);
 }
 
 void Grid::refuse(const Site& site, const std::string& what) {

@@ -24,11 +24,13 @@ class Grid {
   Outcome run();
   void give_up();
   uint64_t epoch() const { return epoch_; }
+  bool is_complete() const { return !stopping_; }
 
   void report(const Fault& fault);
   // The first error stands.
   void set_error(DeviceError error);
   void stop(Outcome outcome);
+  void note_trap(const Site& site);
   void refuse(const Site& site, const std::string& what);
 
   const Launch& launch;
@@ -55,6 +57,7 @@ class Grid {
   // Counts the slices in which a block had effects, and the times that the launch was resumed.
   std::atomic<uint64_t> changes = 0;
   Position unsupported;
+  std::optional<report::Location> trapped_at;
   std::vector<Position> positions;
   std::map<uint64_t, std::string> output, error_output;  // By block.
   std::vector<Launch::Tally> tallies;

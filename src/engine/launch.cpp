@@ -28,6 +28,8 @@ Machine& Launch::machine() const { return grid_->machine; }
 const Kernel& Launch::kernel() const { return grid_->kernel; }
 const LaunchConfig& Launch::config() const { return grid_->config; }
 DeviceError Launch::error() const { return grid_->error; }
+bool Launch::is_complete() const { return grid_->is_complete(); }
+const std::optional<report::Location>& Launch::trapped_at() const { return grid_->trapped_at; }
 const Position& Launch::unsupported() const { return grid_->unsupported; }
 const std::vector<Position>& Launch::positions() const { return grid_->positions; }
 std::string Launch::standard_output() const { return join(grid_->output); }

@@ -48,6 +48,7 @@ enum class Outcome : uint8_t {
   kStalled,      // Every block in flight spins on memory that only the host or another launch could change.
   kStopped,      // By on_progress.
   kUnsupported,  // It reached something that the engine lacks.
+  kOutOfMemory,  // This machine has no room for its state or its shadows.
 };
 
 // Where some warps stand.
@@ -75,6 +76,10 @@ class Launch {
   const LaunchConfig& config() const;
 
   DeviceError error() const;
+  // Whether every thread ran to its end. Complete by Observer::finish.
+  bool is_complete() const;
+  // The line of the assertion or the trap that ended it.
+  const std::optional<report::Location>& trapped_at() const;
   // After kUnsupported: what it was, and where.
   const Position& unsupported() const;
   // After kStopped or a hang.

@@ -106,7 +106,7 @@ class Recorder final : public LaunchProfile {
       record_.reason = reason_for(finished);
       record_.lines = count_lines(finished);
     }
-    if (options_.kinds.empty()) return;
+    if (options_.kinds.empty() || !launch.is_complete()) return;
     for (report::Finding& finding : advise(finished, known_.launches == 1)) {
       if (options_.kinds.has(finding.kind)) options_.sink.add(std::move(finding));
     }

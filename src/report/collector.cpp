@@ -117,6 +117,10 @@ void Collector::add(Stall stall) {
 }
 
 void Collector::add(Remark remark) {
+  if (remark.location) {
+    respell(*remark.location);
+    remark.text += fmt::format(" at {}:{}", remark.location->file, remark.location->line);
+  }
   auto& remarks = report_.remarks;
   if (std::ranges::find(remarks, remark.text) == remarks.end()) remarks.push_back(std::move(remark.text));
 }

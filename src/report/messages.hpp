@@ -53,7 +53,8 @@ struct Stall {
 
 // A sentence for the end of the report. It is shown once, however often it is sent.
 struct Remark {
-  std::string text;
+  std::string text;                  // In lower case and without a full stop.
+  std::optional<Location> location;  // Follows the text.
 };
 
 // Launches that the GPU refused or did not finish, and that therefore have no time.

@@ -29,7 +29,7 @@ void fields(auto& wire, Failure& v) { wire(v.message, v.location, v.help, v.unsu
 void fields(auto& wire, Progress& v) { wire(v.title, v.done, v.total, v.unit); }
 void fields(auto& wire, TraceStep& v) { wire(v.kernel, v.location, v.text); }
 void fields(auto& wire, Stall& v) { wire(v.kernel, v.warps); }
-void fields(auto& wire, Remark& v) { wire(v.text); }
+void fields(auto& wire, Remark& v) { wire(v.text, v.location); }
 void fields(auto& wire, TracedThread& v) { wire(v.block, v.thread, v.kernel); }
 void fields(auto& wire, Settings& v) {
   wire(v.devices, v.checks, v.jobs, v.stop_in_gdb, v.trace, v.show_progress, v.html, v.overlap_kernels);

@@ -30,7 +30,7 @@ cudaError_t attempt(Call& call, bool needs_device, const void* body, detail::Inv
     context.reporter.refuse(fmt::format("{} with {} is not supported", call.name, feature.what), {});
   } catch (const std::bad_alloc&) {
     context.reporter.stop(report::Failure{fmt::format("this machine ran out of memory in {}", call.name),
-                                          checks::host::resolve(call.site())},
+                                          checks::host::resolve(call.site()), kMemoryAdvice},
                           kCannotRun);
   } catch (const std::exception& error) {
     context.reporter.stop(report::Failure{error.what(), checks::host::resolve(call.site())}, kCannotRun);

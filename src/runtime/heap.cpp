@@ -13,9 +13,8 @@ constexpr uint64_t kPoolGrowthBytes = 32 << 20;  // As on an H100.
 
 // A program may try for all the memory that it can get, so this is no finding.
 [[noreturn]] void out_of_memory(Reporter& reporter, uint64_t size, const report::HostSite& site, std::string_view why) {
-  const auto location = checks::host::resolve(site);
-  const std::string where = location ? fmt::format(" at {}:{}", location->file, location->line) : "";
-  reporter.send(report::Remark{fmt::format("An allocation of {} bytes{} failed: {}.", size, where, why)});
+  reporter.send(
+      report::Remark{fmt::format("{}, so an allocation of {} bytes failed", why, size), checks::host::resolve(site)});
   fail(cudaErrorMemoryAllocation);
 }
 
@@ -67,7 +66,7 @@ std::shared_ptr<Buffer> Heap::allocate(Family family, engine::MemoryKind kind, u
                               profile.memory_bytes));
   }
   engine::Allocation* allocation = context_.machine.memory().allocate(kind, size, site);
-  if (allocation == nullptr) out_of_memory(context_.reporter, size, site, "this machine has no room for it");
+  if (allocation == nullptr) out_of_memory(context_.reporter, size, site, "this machine is short of memory");
   return adopt(*allocation, family);
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "checks/host/pointers.hpp"
 #include "device/limits.hpp"
 #include "device/occupancy.hpp"
 
@@ -87,6 +88,8 @@ class LaunchJob final : public Job {
         return launch_->epoch() != epoch ? State::kMoved : State::kStuck;
       case engine::Outcome::kStopped:
         stop_for_timeout();
+      case engine::Outcome::kOutOfMemory:
+        stop_for_memory();
       default:
         stop_for_unsupported();
     }
@@ -155,6 +158,22 @@ class LaunchJob final : public Job {
     effects.output = launch_->standard_output();
     effects.error_output = launch_->standard_error();
     if (footprint_) effects.footprint = footprint_->take(stalled_);
+    remark_on_trap();
+  }
+
+  // No finding: a test may provoke it on purpose, and the program gets its error.
+  void remark_on_trap() const {
+    const engine::DeviceError error = launch_->error();
+    if (error != engine::DeviceError::kAssert && error != engine::DeviceError::kTrap) return;
+    const char* cause = error == engine::DeviceError::kAssert ? "a failed assertion" : "a trap";
+    context_.reporter.send(
+        report::Remark{fmt::format("`{}` was ended by {}", kernel_.name, cause), launch_->trapped_at()});
+  }
+
+  [[noreturn]] void stop_for_memory() const {
+    context_.reporter.stop(report::Failure{fmt::format("this machine ran out of memory while `{}` ran", kernel_.name),
+                                           checks::host::resolve(site_), kMemoryAdvice},
+                           kCannotRun);
   }
 
   [[noreturn]] void stop_for_timeout() const {

@@ -8,6 +8,8 @@
 namespace warpwise::runtime {
 
 inline constexpr int kTimedOut = 124, kCannotRun = 125;
+inline constexpr const char* kMemoryAdvice =
+    "the checks need up to nine times the memory of the data: use a smaller input, or `--checks none`";
 
 class Reporter final : public report::Sink {
  public:

@@ -1,21 +1,11 @@
-// What the programs here share: named cases, arrays on the device, and checks of their results.
+// What the programs here share: arrays on the device, and checks of their results.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
-#include <cstdio>
-#include <cstring>
 #include <vector>
 
-#ifdef FIXED
-constexpr bool kFixed = true;
-#else
-constexpr bool kFixed = false;
-#endif
-
-// The first type in the fixed build, and the second in the faulty one.
-template <class Right, class Wrong>
-using FixedOr = std::conditional_t<kFixed, Right, Wrong>;
+#include "../programs/cases.cuh"
 
 constexpr unsigned kAllLanes = 0xffffffff;
 
@@ -60,19 +50,9 @@ Array<T> zeros(int size) {
   return Array<T>(size, AT_I(T{}));
 }
 
-inline int failures = 0;
-
-inline bool expect(bool holds, const char* claim, int line) {
-  if (!holds) std::printf("line %d: expected %s\n", line, claim);
-  failures += !holds;
-  return holds;
-}
-
 inline bool near(double value, double wanted, double tolerance = 1e-4) {
   return std::fabs(value - wanted) <= tolerance * (1 + std::fabs(wanted));
 }
-
-#define EXPECT(...) expect(__VA_ARGS__, #__VA_ARGS__, __LINE__)
 
 // Downloads the array, so that findings about the copy are on the caller's line, and tests a claim about each `value`
 // and its index `i`.
@@ -86,31 +66,10 @@ inline bool near(double value, double wanted, double tolerance = 1e-4) {
     }                                                                                      \
   } while (false)
 
-struct Case {
-  Case(const char* file, const char* name, void (*run)()) : file(file), name(name), run(run), next(all) { all = this; }
-
-  const char *file, *name;
-  void (*run)();
-  const Case* next;
-  static inline const Case* all = nullptr;
-};
-
-#define CASE(name)                                     \
-  void run_##name();                                   \
-  const Case case_##name(__FILE__, #name, run_##name); \
-  void run_##name()
-
-inline int run_case(const char* file, const char* name) {
-  for (const Case* known = Case::all; known != nullptr; known = known->next) {
-    if (std::strcmp(known->file, file) != 0 || std::strcmp(known->name, name) != 0) continue;
-    known->run();
-    EXPECT(cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess);
-    return failures == 0 ? 0 : 2;
+// Runs the case of this file that the first argument names, and waits for its kernels.
+#define CASES_MAIN                                  \
+  int main(int argc, char** argv) {                 \
+    run_case(__FILE__, argc > 1 ? argv[1] : "");    \
+    EXPECT(cudaDeviceSynchronize() == cudaSuccess); \
+    return status_of_case();                        \
   }
-  std::printf("there is no case `%s`\n", name);
-  return 2;
-}
-
-// Runs the case of this file that the first argument names.
-#define CASES_MAIN \
-  int main(int argc, char** argv) { return run_case(__FILE__, argc > 1 ? argv[1] : ""); }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,11 @@ BUILD = Path(os.environ["WARPWISE_BUILD"])
 WARPWISE = BUILD / "bin/warpwise"
 NVCC = os.environ["WARPWISE_NVCC"]
 MISTAKES = HERE / "mistakes.cu"
+
+# Every command of these tests must do with this much. A sanitizer reserves terabytes, so it cannot.
+IS_CAPPED = "WARPWISE_SANITIZED" not in os.environ
+if IS_CAPPED:
+    resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
 
 Result = subprocess.CompletedProcess[str]
 

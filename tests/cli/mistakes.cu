@@ -48,7 +48,12 @@ int main(int argc, char** argv) {
   if (mistake == "endless") spin<<<1, 32>>>(reinterpret_cast<unsigned long long*>(memory));
   if (mistake == "recursion") recurse<<<1, 1>>>(memory);
   if (mistake == "unsupported") unsupported<<<1, 1>>>(memory);
-  if (mistake == "absurd") std::puts(cudaGetErrorName(cudaMalloc(&memory, size_t{1} << 50)));
+  if (mistake == "absurd") std::puts(cudaGetErrorName(cudaMalloc(&memory, size_t{1} << 50)));  // [absurd]
+  if (mistake == "large") {
+    int* large = nullptr;
+    cudaMalloc(&large, size_t{3} << 30);
+    nothing<<<1, 1>>>(large);  // [large]
+  }
   if (mistake == "launches") {
     for (int i = std::strtol(argv[2], nullptr, 10); i > 0; --i) nothing<<<1, 1>>>(memory);
   }

@@ -5,9 +5,10 @@ import os
 import pty
 import signal
 import subprocess
+import unittest
 from pathlib import Path
 
-from harness import HERE, WARPWISE, CommandTest, alarms, line_of, mistake, mistake_command, run, warpwise
+from harness import HERE, IS_CAPPED, WARPWISE, CommandTest, alarms, line_of, mistake, mistake_command, run, warpwise
 
 OVERRUN = ("out-of-bounds", "mistakes.cu", line_of("overrun"))
 
@@ -115,7 +116,10 @@ class Endings(CommandTest):
         self.assertFalse(Path(f"/proc/{grandchild}").exists())
 
     def test_a_timeout_says_where_the_warps_were(self):
-        self.expect(mistake("endless", "--timeout", "1"), 124, "warning[hang]", f"mistakes.cu:{line_of('endless')}")
+        result = mistake("endless", "--timeout", "1", "--json", "-")
+        self.expect(result, 124, "warning[hang]", f"mistakes.cu:{line_of('endless')}")
+        kinds = [finding["kind"] for finding in json.loads(result.stdout)["findings"] if finding["kernel"] == "spin"]
+        self.assertEqual(kinds, ["hang"], "half a launch is no ground for advice")
 
     def test_a_timeout_also_stops_a_program_outside_any_launch(self):
         self.expect(warpwise("run", "--timeout", "0.1", "sleep", "--", "600"), 124, "stopped at the timeout")
@@ -126,7 +130,14 @@ class Endings(CommandTest):
         self.assertIn(f"mistakes.cu:{line_of('recursion')}", result.stderr)
 
     def test_an_absurd_allocation_fails_as_on_a_gpu(self):
-        self.assertEqual(mistake("absurd").stdout, "cudaErrorMemoryAllocation\n")
+        result = mistake("absurd")
+        self.assertEqual(result.stdout, "cudaErrorMemoryAllocation\n")
+        self.assertIn(f"bytes failed at mistakes.cu:{line_of('absurd')}\n", result.stderr)
+
+    @unittest.skipUnless(IS_CAPPED, "needs a cap on memory")
+    def test_no_room_for_the_shadows_is_a_failure_and_never_a_skipped_test(self):
+        self.expect_refusal(mistake("large", "--as-test"), "ran out of memory", f"mistakes.cu:{line_of('large')}")
+        self.expect(mistake("large", "--checks", "none"), 0)
 
     def test_an_unsupported_instruction_is_refused_or_skips_a_test(self):
         self.expect_refusal(

@@ -142,7 +142,7 @@ void run_assert(const Op& op, Warp& warp, LaneMask lanes) {
                                       reader.text(reader.input(1)), reader.input(2), reader.text(reader.input(3)), b.x,
                                       b.y, b.z, t.x, t.y, t.z, reader.text(reader.input(0)));
   }
-  block.abort(warp, DeviceError::kAssert);
+  block.trap(op, warp, lanes, DeviceError::kAssert);
 }
 
 report::HostSite line_of(const Site* site) {

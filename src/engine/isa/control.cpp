@@ -66,7 +66,8 @@ void ret(Decoder& d) { end_block(d, d.function.source.is_kernel ? Control::kExit
 void exit(Decoder& d) { end_block(d, Control::kExit); }
 
 void trap(Decoder& d) {
-  d.emit([](const Op&, Warp& warp, LaneMask) { warp.block->abort(warp, DeviceError::kTrap); }, {}, {}, Flow::kClean);
+  d.emit([](const Op& op, Warp& warp, LaneMask lanes) { warp.block->trap(op, warp, lanes, DeviceError::kTrap); }, {},
+         {}, Flow::kClean);
   exit(d);
 }
 

@@ -209,8 +209,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start_handle, 
     if (elapsed.count() == 0) {
       elapsed = stop->recorded_when - start->recorded_when;
     } else {
-      call.context.reporter.send(
-          report::Remark{"The program's event timers return predicted time, not measured time."});
+      call.context.reporter.send(report::Remark{"the program's event timers return predicted time, not measured time"});
     }
     given(milliseconds) = std::chrono::duration<float, std::milli>(elapsed).count();
     return cudaSuccess;

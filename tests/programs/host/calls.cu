@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cassert>
 #include <vector>
 
-#include "cases.cuh"
+#include "host_case.cuh"
 
 int host[4 * kCount];
 __constant__ int weights[16];
@@ -217,9 +218,27 @@ CASE(leak_of_array) {
 }
 
 // case: absurd_allocation
-// says: An allocation of 1125899906842624 bytes
+// says: so an allocation of 1125899906842624 bytes failed at
 CASE(absurd_allocation) {
   int* pointer;
   cudaMalloc(&pointer, size_t{1} << 50);
   EXPECT(cudaGetLastError() == cudaErrorMemoryAllocation);
+}
+
+// case: failed_assertion
+// says: `insist` was ended by a failed assertion at
+__global__ void insist(const int* values) { assert(values[threadIdx.x] > 0); }
+CASE(failed_assertion) {
+  insist<<<1, 2>>>(zeros());
+  EXPECT(cudaDeviceSynchronize() == cudaErrorAssert);
+  exit(0);
+}
+
+// case: trap
+// says: `give_up` was ended by a trap at
+__global__ void give_up() { __trap(); }
+CASE(trap) {
+  give_up<<<1, 1>>>();
+  EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
+  exit(0);
 }

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <thread>
 
-#include "cases.cuh"
+#include "host_case.cuh"
 
 template <cudaError_t kAllocate(int**, size_t, unsigned), unsigned kFlags>
 int* host_visible(size_t bytes = kBytes) {

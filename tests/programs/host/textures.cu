@@ -1,6 +1,6 @@
 // Textures and surfaces take part in the checks of memory.
 // clang-format off
-#include "cases.cuh"
+#include "host_case.cuh"
 
 cudaResourceDesc new_array() {
   const cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
