@@ -26,10 +26,11 @@ test:
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
-# clang-tidy cannot read GCC's precompiled headers, so it gets a configuration of its own.
+# clang-tidy cannot read GCC's precompiled headers, and is fastest with each library as one file.
 lint:
 	@scripts/install-missing build test lint
-	$(call configure,$(BUILD)-lint,-DWARPWISE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON)
+	$(call configure,$(BUILD)-lint,-DWARPWISE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
+	  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
 	scripts/lint $(BUILD)-lint
 
 sanitize:

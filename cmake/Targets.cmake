@@ -6,12 +6,16 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many files are compiled as one; 0 for a whole library")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# Our warnings, include root and optimisation level. Only code that runs per instruction or per access needs more than
-# -O1, and the rest compiles much faster without.
+# Our warnings, include root and optimisation level. Only code that runs per instruction or per access needs -O3. The rest
+# compiles much faster at -O1, and with several files as one, since parsing headers is most of the cost of most files.
 function(warpwise_settings target optimisation)
+  if(NOT optimisation STREQUAL -O3)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wno-missing-field-initializers>
@@ -19,11 +23,18 @@ function(warpwise_settings target optimisation)
     $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<NOT:$<CONFIG:Debug>>>:${optimisation}>)
 endfunction()
 
-# warpwise_library(NAME [HOT] SOURCES ... USES ...) declares the static library warpwise_NAME.
+# warpwise_library(NAME [HOT HEADERS ...] SOURCES ... USES ...) declares the static library warpwise_NAME.
 function(warpwise_library name)
-  cmake_parse_arguments(ARG "HOT" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(ARG "HOT" "" "HEADERS;SOURCES;USES" ${ARGN})
   add_library(warpwise_${name} STATIC ${ARG_SOURCES})
-  warpwise_settings(warpwise_${name} $<IF:$<BOOL:${ARG_HOT}>,-O3,-O1>)
+  if(ARG_HOT)
+    warpwise_settings(warpwise_${name} -O3)
+    # The compiler inlines less in a larger unit, so these stay apart and share their parsed headers instead.
+    target_precompile_headers(warpwise_${name} PRIVATE <algorithm> <functional> <map> <memory> <span> <string> <vector>
+                                                       ${ARG_HEADERS})
+  else()
+    warpwise_settings(warpwise_${name} -O1)
+  endif()
   target_link_libraries(warpwise_${name} PUBLIC ${ARG_USES})
 endfunction()
 

@@ -28,6 +28,10 @@ function(warpwise_program_test source)
            COMMAND_EXPAND_LISTS)
   set(environment ${WARPWISE_TEST_ENVIRONMENT} ${ARG_ENVIRONMENT})
   set_tests_properties(${ARG_NAME} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  # While one test compiles a bundle, another that needs it would only wait, and leave its core idle.
+  if(ARG_BUNDLE)
+    set_tests_properties(${ARG_NAME} PROPERTIES RESOURCE_LOCK ${ARG_BUNDLE})
+  endif()
 endfunction()
 
 # warpwise_python_test(test_NAME.py) runs a file of unittest cases. They find the build through WARPWISE_BUILD.

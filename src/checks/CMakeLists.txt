@@ -1,4 +1,5 @@
 warpwise_library(checks HOT
+  HEADERS <fmt/core.h> check.hpp fault_log.hpp
   SOURCES
     accesses.cpp
     barriers.cpp

@@ -37,7 +37,7 @@ warpwise_library(cli
     warpwise_ptx
     warpwise_tuning)
 target_compile_definitions(warpwise_cli PRIVATE WARPWISE_VERSION="${PROJECT_VERSION}" ${WARPWISE_SANITIZER_DEFINITIONS})
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(warpwise main.cpp)
 warpwise_settings(warpwise -O1)

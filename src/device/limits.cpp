@@ -11,7 +11,6 @@ namespace {
 
 using Verdict = std::optional<BrokenLimit>;
 
-std::array<uint32_t, 3> extents(const Dim3& shape) { return {shape.x, shape.y, shape.z}; }
 bool is_empty(const Dim3& shape) { return shape.x == 0 || shape.y == 0 || shape.z == 0; }
 
 Verdict check_not_empty(const Profile& /*profile*/, const LaunchRequest& launch) {

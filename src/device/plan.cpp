@@ -14,8 +14,6 @@ namespace {
 constexpr uint32_t kUsualThreads = 256;
 constexpr double kNearlyAsBusy = 0.9;  // A smaller difference in occupancy rarely shows in the time.
 
-std::array<uint64_t, 3> extents(const Dim3& shape) { return {shape.x, shape.y, shape.z}; }
-
 // Threads that the grid would launch if it could be as large as the problem needs.
 double covering_threads(const Problem& problem, const Dim3& block) {
   double threads = 1;

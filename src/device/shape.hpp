@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace warpwise::device {
@@ -18,5 +19,7 @@ struct Dim3 {
   }
   bool operator==(const Dim3&) const = default;
 };
+
+constexpr std::array<uint64_t, 3> extents(const Dim3& shape) { return {shape.x, shape.y, shape.z}; }
 
 }  // namespace warpwise::device

@@ -1,4 +1,5 @@
 warpwise_library(engine HOT
+  HEADERS grid.hpp isa/opcodes.hpp
   SOURCES
     access.cpp
     barriers.cpp
@@ -60,3 +61,8 @@ warpwise_library(engine HOT
 
 # Registers are read as several types, and each float operation must round exactly once.
 target_compile_options(warpwise_engine PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+# For linting, which reads each library as one file. These use the same private names, and the settings must be found.
+file(GLOB instruction_files isa/*.cpp)
+set_source_files_properties(${instruction_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+configure_file(.clang-tidy .clang-tidy COPYONLY)

@@ -5,7 +5,8 @@ enable_language(CUDA)
 # Settings for a target with kernels. `warpwise run` needs the shared runtime, and line numbers for its findings.
 function(warpwise_cuda_settings target optimisation)
   warpwise_settings(${target} ${optimisation})
-  set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY None CUDA_VISIBILITY_PRESET hidden)
+  set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY None CUDA_VISIBILITY_PRESET hidden
+                                             UNITY_BUILD OFF)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo ${optimisation} -Xcompiler=-Wall,-Wextra>
     $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${WARPWISE_WERROR}>>:-Werror=all-warnings>)

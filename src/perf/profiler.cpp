@@ -10,16 +10,8 @@
 #include "perf/reason.hpp"
 
 namespace warpwise::perf {
-namespace {
 
 using Devices = std::vector<const device::Profile*>;
-
-// Lines and reasons would cost more than a tiny launch itself, so a kernel's later launches go without.
-constexpr uint64_t kDetailedLaunches = 64;
-
-Coalescing coalescing_of(const device::Profile& profile) {
-  return profile.architecture.moves_half_warps() ? Coalescing::kHalfWarp : Coalescing::kWarp;
-}
 
 // What is the same for all of a kernel's launches.
 struct KnownKernel {
@@ -40,6 +32,15 @@ struct Options {
   bool pictures;
   report::Sink& sink;
 };
+
+namespace {
+
+// Lines and reasons would cost more than a tiny launch itself, so a kernel's later launches go without.
+constexpr uint64_t kDetailedLaunches = 64;
+
+Coalescing coalescing_of(const device::Profile& profile) {
+  return profile.architecture.moves_half_warps() ? Coalescing::kHalfWarp : Coalescing::kWarp;
+}
 
 // Hands each event to the meters of both kinds of coalescing.
 class MeterPair final : public engine::BlockObserver {

@@ -10,20 +10,20 @@
 namespace warpwise::ptx {
 namespace {
 
-using enum Operand::Kind;
+using Kind = Operand::Kind;
 
 bool is_name(const Token& token) { return token.kind == Token::Kind::kName && token.text != kWarpSizeName; }
-bool is_in_memory(const Operand& operand) { return operand.kind == kVariable || operand.kind == kSymbol; }
+bool is_in_memory(const Operand& operand) { return operand.kind == Kind::kVariable || operand.kind == Kind::kSymbol; }
 
 Operand immediate(Constant value) {
-  const Operand::Kind kind = value.kind == Constant::Kind::kFloat32   ? kFloat32
-                             : value.kind == Constant::Kind::kFloat64 ? kFloat64
-                                                                      : kInteger;
+  const Kind kind = value.kind == Constant::Kind::kFloat32   ? Kind::kFloat32
+                    : value.kind == Constant::Kind::kFloat64 ? Kind::kFloat64
+                                                             : Kind::kInteger;
   return {.kind = kind, .bits = value.bits};
 }
 
 Operand address_of(Operand base) {
-  Operand address{.kind = kAddress, .offset = std::exchange(base.offset, 0)};
+  Operand address{.kind = Kind::kAddress, .offset = std::exchange(base.offset, 0)};
   address.elements.push_back(std::move(base));
   return address;
 }
@@ -34,7 +34,7 @@ Operand OperandParser::parse(std::string_view opcode) {
   Operand first = parse_term(opcode);
   if (!lexer_.accept("|")) return first;
   require_declared(first);
-  Operand pair{.kind = kPair};
+  Operand pair{.kind = Kind::kPair};
   pair.elements.push_back(std::move(first));
   pair.elements.push_back(parse_element());
   return pair;
@@ -42,7 +42,7 @@ Operand OperandParser::parse(std::string_view opcode) {
 
 Operand OperandParser::parse_guard() {
   Operand guard = parse_element();
-  if (guard.kind != kRegister) lexer_.fail("a guard must be a predicate register");
+  if (guard.kind != Kind::kRegister) lexer_.fail("a guard must be a predicate register");
   return guard;
 }
 
@@ -55,12 +55,13 @@ Operand OperandParser::parse_term(std::string_view opcode) {
     return operand;
   }
   if (lexer_.accept("[")) return parse_address();
-  if (lexer_.accept("{")) return parse_group(kVector, "}");
-  if (opcode == "call" && lexer_.accept("(")) return parse_group(kList, ")");
+  if (lexer_.accept("{")) return parse_group(Kind::kVector, "}");
+  if (opcode == "call" && lexer_.accept("(")) return parse_group(Kind::kList, ")");
   if ((lexer_.at("!") || lexer_.at("-")) && is_name(lexer_.peek_second())) {
     lexer_.next();
     Operand operand = parse_name();
-    if (operand.kind != kRegister && operand.kind != kSpecial) lexer_.fail("only a register can be negated");
+    if (operand.kind != Kind::kRegister && operand.kind != Kind::kSpecial)
+      lexer_.fail("only a register can be negated");
     operand.negated = true;
     return operand;
   }
@@ -97,23 +98,24 @@ Operand OperandParser::parse_name() {
   const std::string_view name = lexer_.expect_name();
   if (const Binding* binding = scopes_.find(name)) {
     if (binding->kind == Binding::Kind::kRegister) return parse_register(*binding);
-    if (binding->kind == Binding::Kind::kVariable) return {.kind = kVariable, .index = binding->index};
-    return {.kind = kSymbol, .name = builder_.module.variables[binding->index].name};
+    if (binding->kind == Binding::Kind::kVariable) return {.kind = Kind::kVariable, .index = binding->index};
+    return {.kind = Kind::kSymbol, .name = builder_.module.variables[binding->index].name};
   }
-  if (name == "_") return {.kind = kSink};
-  if (name[0] != '%' || builder_.find_variable(name) != nullptr) return {.kind = kSymbol, .name = std::string(name)};
-  Operand special{.kind = kSpecial, .name = std::string(name)};
+  if (name == "_") return {.kind = Kind::kSink};
+  if (name[0] != '%' || builder_.find_variable(name) != nullptr)
+    return {.kind = Kind::kSymbol, .name = std::string(name)};
+  Operand special{.kind = Kind::kSpecial, .name = std::string(name)};
   if (lexer_.at(Token::Kind::kDotted)) special.name.append(".").append(lexer_.next().text);
   return special;
 }
 
 Operand OperandParser::parse_register(const Binding& binding) {
   const std::string_view selector = lexer_.at(Token::Kind::kDotted) ? lexer_.next().text : std::string_view();
-  if (binding.components == 1) return {.kind = kRegister, .index = binding.index, .name = std::string(selector)};
+  if (binding.components == 1) return {.kind = Kind::kRegister, .index = binding.index, .name = std::string(selector)};
   if (selector.empty()) {
-    Operand vector{.kind = kVector};
+    Operand vector{.kind = Kind::kVector};
     for (uint32_t i = 0; i < binding.components; ++i) {
-      vector.elements.push_back({.kind = kRegister, .index = binding.index + i});
+      vector.elements.push_back({.kind = Kind::kRegister, .index = binding.index + i});
     }
     return vector;
   }
@@ -121,13 +123,13 @@ Operand OperandParser::parse_register(const Binding& binding) {
   if (selector.size() != 1 || component >= binding.components) {
     lexer_.fail(fmt::format("the vector has no component .{}", selector));
   }
-  return {.kind = kRegister, .index = binding.index + static_cast<uint32_t>(component)};
+  return {.kind = Kind::kRegister, .index = binding.index + static_cast<uint32_t>(component)};
 }
 
 // `a[2]` is the element's address to mov and cvta, and the element itself to everything else.
 Operand OperandParser::parse_array_element(Operand array, std::string_view opcode) {
   const Variable* variable =
-      array.kind == kVariable ? &function_.variables[array.index] : builder_.find_variable(array.name);
+      array.kind == Kind::kVariable ? &function_.variables[array.index] : builder_.find_variable(array.name);
   if (variable == nullptr) lexer_.fail(fmt::format("`{}` is not an array", array.name));
   array.offset = static_cast<int64_t>(parse_integer(lexer_) * variable->type.bytes());
   lexer_.expect("]");
@@ -136,7 +138,7 @@ Operand OperandParser::parse_array_element(Operand array, std::string_view opcod
 }
 
 void OperandParser::require_declared(const Operand& operand) const {
-  if (operand.kind == kSymbol && !builder_.declares(operand.name)) {
+  if (operand.kind == Kind::kSymbol && !builder_.declares(operand.name)) {
     lexer_.fail(fmt::format("`{}` is not declared", operand.name));
   }
 }

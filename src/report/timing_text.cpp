@@ -20,7 +20,7 @@ const std::vector<LaunchRecord>& listed_launches(const Report& report) {
   return report.launches.size() <= kMostRows ? report.launches : report.distinct_launches;
 }
 
-std::vector<std::string> row_of(const LaunchRecord& launch) {
+std::vector<std::string> timed_row(const LaunchRecord& launch) {
   const bool repeated = launch.count > 1;
   std::vector<std::string> row = {
       printable(launch.variant),
@@ -122,7 +122,7 @@ std::vector<const LaunchRecord*> launches_to_show(const Report& report) {
 
 Table launch_times_table(const Report& report) {
   Table table = {{"variant", "kernel", "launched at", "grid", "block", "time", "launches", "total", "best", "change"}};
-  for (const LaunchRecord* launch : launches_to_show(report)) table.push_back(row_of(*launch));
+  for (const LaunchRecord* launch : launches_to_show(report)) table.push_back(timed_row(*launch));
   return table;
 }
 

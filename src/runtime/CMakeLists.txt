@@ -40,4 +40,4 @@ warpwise_stand_in(warpwise_driver cuda 1 SOURCES ${CMAKE_CURRENT_BINARY_DIR}/dri
 add_custom_target(warpwise_runtime DEPENDS warpwise_cudart warpwise_cudart12 warpwise_driver)
 
 # These declare functions of the C library and of CUDA in their own way.
-set_source_files_properties(system_calls.cpp api/refused.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(system_calls.cpp api/refused.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -77,7 +77,7 @@ TEST(FatBinary, AnAbsurdSizeIsRefusedBeforeAllocating) {
   EXPECT_THROW(image.text(), Error);
 }
 
-std::string refusal(const std::string& path) {
+std::string refusal_of_file(const std::string& path) {
   try {
     inspect_binary(path);
   } catch (const Error& error) {
@@ -95,15 +95,15 @@ TEST(Binary, AProgramWithoutCuda) {
 
 TEST(Binary, OtherFilesAreRefused) {
   EXPECT_FALSE(is_elf(WARPWISE_PTX_DATA "/kernel.cu"));
-  EXPECT_EQ(refusal(WARPWISE_PTX_DATA), "it is not an ELF executable");
-  EXPECT_EQ(refusal(WARPWISE_PTX_DATA "/missing"), "cannot open it: No such file or directory");
+  EXPECT_EQ(refusal_of_file(WARPWISE_PTX_DATA), "it is not an ELF executable");
+  EXPECT_EQ(refusal_of_file(WARPWISE_PTX_DATA "/missing"), "cannot open it: No such file or directory");
 }
 
 TEST(Binary, ATruncatedProgramIsRefused) {
   const std::string whole = read_file("/bin/sh"), path = "truncated_program";
   for (const size_t size : {size_t{4}, size_t{40}, size_t{64}, whole.size() / 2, whole.size() - 1}) {
     std::ofstream(path, std::ios::binary) << whole.substr(0, size);
-    EXPECT_EQ(refusal(path), "the file is truncated or damaged") << size;
+    EXPECT_EQ(refusal_of_file(path), "the file is truncated or damaged") << size;
   }
   std::filesystem::remove(path);
 }

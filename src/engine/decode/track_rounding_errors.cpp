@@ -11,7 +11,7 @@
 namespace warpwise::engine {
 namespace {
 
-constexpr Reg kNone = ~0U;
+constexpr Reg kNoRegister = ~0U;
 
 bool is_arithmetic(ErrorRule rule) { return rule >= ErrorRule::kAdd && rule <= ErrorRule::kConvertUnsigned; }
 bool converts_integer(ErrorRule rule) {
@@ -41,7 +41,7 @@ class ErrorTracker {
         first_(graph.first_register),
         families_(builder.code.registers.size() - first_),
         float_sizes_(families_.size()),
-        errors_(families_.size(), kNone) {
+        errors_(families_.size(), kNoRegister) {
     std::iota(families_.begin(), families_.end(), 0);
   }
 
@@ -79,11 +79,11 @@ class ErrorTracker {
     }
     if (node.error == ErrorRule::kNegate && whole_numbers_.contains(node.inputs[0]))
       negated_wholes_.insert(node.outputs[0]);
-    Reg previous = kNone;
+    Reg previous = kNoRegister;
     const auto visit = [&](Reg reg) {
       if (!can_hold_float(reg)) return;
       if (typed) float_sizes_[reg - first_] |= bits(reg) / 8;
-      if (moves && previous != kNone) families_[family(reg - first_)] = family(previous - first_);
+      if (moves && previous != kNoRegister) families_[family(reg - first_)] = family(previous - first_);
       previous = reg;
     };
     std::ranges::for_each(node.outputs, visit);
@@ -98,7 +98,7 @@ class ErrorTracker {
   Reg error_output(Reg reg) {
     if (!tracked(reg)) return builder_.new_register(bits(reg));
     Reg& error = errors_[reg - first_];
-    if (error == kNone) error = builder_.new_register(bits(reg));
+    if (error == kNoRegister) error = builder_.new_register(bits(reg));
     return error;
   }
 

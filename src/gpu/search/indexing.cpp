@@ -6,10 +6,10 @@ namespace warpwise::gpu {
 namespace {
 
 // Beyond this a kernel's own `int` index overflows, which says nothing about the original launch.
-constexpr uint64_t kMostThreads = uint64_t{1} << 31;
+constexpr uint64_t kIndexableThreads = uint64_t{1} << 31;
 
 Shape with_larger_grid(Shape shape, Axis axis, uint64_t factor, const ShapeLimits& limits) {
-  const uint64_t most = std::min<uint64_t>(limits.grid.*axis, kMostThreads / shape.block.*axis);
+  const uint64_t most = std::min<uint64_t>(limits.grid.*axis, kIndexableThreads / shape.block.*axis);
   shape.grid.*axis = std::max<uint64_t>(shape.grid.*axis, std::min(shape.grid.*axis * factor, most));
   return shape;
 }
