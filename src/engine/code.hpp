@@ -54,6 +54,9 @@ enum class Flow : uint8_t {
   kAnd,
   kOr,
   kXor,
+  kEquality,  // Of two integers: the result is set if the bits that are set decide it.
+  kUnsignedOrder,
+  kSignedOrder,
   kMoveBits,    // Bits are only moved, as the inputs in Node::controls say.
   kMoveValues,  // Whole values are moved, perhaps between lanes.
   kWholeWarp,   // Arithmetic on the inputs of all lanes.

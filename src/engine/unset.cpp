@@ -1,5 +1,5 @@
-// Shadows are exact to the bit where bits are only moved or masked, since compilers pack padding and bit-fields into
-// the same registers as real data. For arithmetic they err towards unset, as MemorySanitizer's do.
+// Shadows are exact to the bit where bits are only moved, masked or compared, since compilers pack padding and
+// bit-fields into the same registers as real data. For arithmetic they err towards unset, as MemorySanitizer's do.
 #include "engine/unset.hpp"
 
 #include <algorithm>
@@ -55,8 +55,21 @@ Unset masked(const Node& node, const Warp& warp, unsigned lane, Computer& comput
   return computes ? computed(bits, lane, source.origin) : Unset{bits, source.origin};
 }
 
+// A compiler tests the top field of a word by comparing the whole word.
+bool is_decided(const Node& node, const Warp& warp, unsigned lane) {
+  const Value a = warp.get(node.inputs[0], lane), b = warp.get(node.inputs[1], lane);
+  if (node.flow == Flow::kEquality) return ((a.bits ^ b.bits) & ~(a.unset.bits | b.unset.bits)) != 0;
+  const uint64_t all = warp.code->registers[node.inputs[0]].all_bits();
+  const uint64_t sign = node.flow == Flow::kSignedOrder ? all ^ all >> 1 : 0;
+  const auto least = [&](const Value& value) { return (value.bits ^ sign) & ~value.unset.bits & all; };
+  const auto most = [&](const Value& value) { return ((value.bits ^ sign) | value.unset.bits) & all; };
+  return (least(a) < most(b)) == (most(a) < least(b));
+}
+
 Unset combined(const Node& node, const Warp& warp, unsigned lane, Computer& computed) {
   if (node.flow == Flow::kAnd || node.flow == Flow::kOr) return masked(node, warp, lane, computed);
+  const bool compares = node.flow >= Flow::kEquality && node.flow <= Flow::kSignedOrder;
+  if (compares && is_decided(node, warp, lane)) return {};
   const auto is_zero = [&](Reg reg) {
     const Value value = warp.get(reg, lane);
     return value.bits == 0 && value.unset.bits == 0;
@@ -65,7 +78,7 @@ Unset combined(const Node& node, const Warp& warp, unsigned lane, Computer& comp
   const Unset all = gather(node, warp, lane, no_product ? ~3U : ~0U);
   if (all.bits == 0) return {};
   if (node.flow == Flow::kXor) return computed(all.bits, lane, all.origin);
-  return computed(node.flow == Flow::kArithmetic ? kEveryBit : upward(all.bits), lane, all.origin);
+  return computed(node.flow == Flow::kArithmetic || compares ? kEveryBit : upward(all.bits), lane, all.origin);
 }
 
 // Runs the op's own handler with one field of each input's shadow in place of its value.

@@ -31,4 +31,15 @@ CASE(maximum_by_compare_and_swap_and_a_last_block) {
   EXPECT(out.first() == 255);
 }
 
+// case: fraction_through_a_call_of_floor
+__global__ void hash_positions(float* out) {
+  const float x = sinf(threadIdx.x * 12.9898f) * 43758.5453f;
+  out[threadIdx.x] = x - floorf(x);
+}
+CASE(fraction_through_a_call_of_floor) {
+  Array<float> out(32);
+  hash_positions<<<1, 32>>>(out);
+  EXPECT_EACH(out, value >= 0 && value < 1);
+}
+
 CASES_MAIN

@@ -27,10 +27,16 @@ bool is_part_of_pow(const ptx::Instruction& instruction) {
   });
 }
 
-bool rounds_to_whole_number(const ptx::Instruction& instruction) {
-  return instruction.opcode == "cvt" && std::ranges::any_of(instruction.modifiers, [](const std::string& word) {
-           return word == "rmi" || word == "rni" || word == "rzi" || word == "rpi";
-         });
+// With -G, floor and its kin are called, and the instruction after the call loads the result.
+bool gives_whole_number(std::span<const Site> sites, uint32_t site) {
+  static const std::set<std::string_view> kModes = {"rmi", "rni", "rzi", "rpi"};
+  static const std::set<std::string_view> kFunctions = {"floor", "floorf", "rint", "rintf", "nearbyint",
+                                                        "trunc", "truncf", "ceil", "ceilf", "nearbyintf"};
+  const ptx::Instruction &instruction = *sites[site].instruction, &before = *sites[site - (site > 0)].instruction;
+  if (instruction.opcode == "cvt")
+    return std::ranges::any_of(instruction.modifiers, [](const std::string& word) { return kModes.contains(word); });
+  return instruction.opcode == "ld" && before.opcode == "call" && before.operands.size() > 1 &&
+         kFunctions.contains(before.operands[1].name);
 }
 
 class ErrorTracker {
@@ -74,7 +80,7 @@ class ErrorTracker {
     const bool moves = node.error == ErrorRule::kCopy || node.error == ErrorRule::kShuffle;
     const bool typed =
         is_arithmetic(node.error) || (node.error != ErrorRule::kNone && node.element.kind == Type::Class::kFloat);
-    if (!node.outputs.empty() && rounds_to_whole_number(*builder_.kernel.sites[node.site].instruction)) {
+    if (!node.outputs.empty() && gives_whole_number(builder_.kernel.sites, node.site)) {
       whole_numbers_.insert(node.outputs[0]);
     }
     if (node.error == ErrorRule::kNegate && whole_numbers_.contains(node.inputs[0]))

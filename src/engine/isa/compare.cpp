@@ -80,6 +80,12 @@ Handler test_handler(Decoder& d, Comparison::Test test) {
   d.refuse();
 }
 
+template <class T>
+Flow test_flow(Comparison::Test test) {
+  if (std::is_floating_point_v<T>) return Flow::kArithmetic;
+  return test == Comparison::kEqual ? Flow::kEquality : std::is_signed_v<T> ? Flow::kSignedOrder : Flow::kUnsignedOrder;
+}
+
 // Compares operands 1 and 2, into one predicate or, if the type is a pair, into one for each element.
 void compare(Decoder& d, std::span<const Reg> results) {
   const std::optional<FloatType> floats = float_type(d.type_word());
@@ -100,7 +106,8 @@ void compare(Decoder& d, std::span<const Reg> results) {
   if (sides[0].size() != results.size()) d.refuse();
   d.dispatch<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, float, double>(type, [&]<class T>() {
     for (size_t at = 0; at < results.size(); ++at) {
-      d.emit(test_handler<T>(d, comparison.test), {results[at]}, {sides[0][at], sides[1][at]}, Flow::kArithmetic)
+      d.emit(test_handler<T>(d, comparison.test), {results[at]}, {sides[0][at], sides[1][at]},
+             test_flow<T>(comparison.test))
           .displacement = comparison.negated ? -1 : 0;
     }
   });

@@ -107,6 +107,32 @@ CASE(bit_fields_set_one_by_one) {
   EXPECT_EACH(cells, value.height == i % 8 * 100 && value.wet == (i % 8 <= 3));
 }
 
+// case: top_bit_field_compared_before_the_rest_is_set
+template <class Word>
+struct Tagged {
+  Word payload : 29, tag : 3;
+};
+template <class Word>
+__global__ void set_tags(Tagged<Word>* words) {
+  words[threadIdx.x].tag = threadIdx.x % 4;
+}
+template <class Word>
+__global__ void flag_high_tags(const Tagged<Word>* words, int* flags) {
+  if (words[threadIdx.x].tag > 1) flags[threadIdx.x] = 1;
+}
+template <class Word>
+void compare_tags() {
+  Array<Tagged<Word>> words(32);
+  const auto flags = zeros<int>(32);
+  set_tags<<<1, 32>>>(words.data());
+  flag_high_tags<<<1, 32>>>(words.data(), flags);
+  EXPECT_EACH(flags, value == (i % 4 > 1));
+}
+CASE(top_bit_field_compared_before_the_rest_is_set) {
+  compare_tags<unsigned>();
+  compare_tags<int>();
+}
+
 // case: bits_packed_into_fresh_words
 __global__ void pack_nibbles(int count, unsigned* words, int* sums) {
   for (int k = 0; k < count; ++k) words[threadIdx.x] = (words[threadIdx.x] & ~(15u << 4 * k)) | k << 4 * k;

@@ -207,6 +207,18 @@ CASE(clamped_by_a_select) {
   EXPECT_EACH(out, value == 0);
 }
 
+// case: comparison_that_the_unset_half_decides
+__global__ void flag_large(const unsigned* words, int* flags) {
+  if (words[threadIdx.x] > 1000) flags[threadIdx.x] = 1;  // fault: uninitialized
+}
+CASE(comparison_that_the_unset_half_decides) {
+  Array<unsigned> words(32);
+  cudaMemset2D(reinterpret_cast<char*>(words.data()) + (kFixed ? 0 : 2), 4, 0, kFixed ? 4 : 2, 32);
+  const auto flags = zeros<int>(32);
+  flag_large<<<1, 32>>>(words, flags);
+  EXPECT_EACH(flags, value == 0);
+}
+
 // case: result_in_managed_memory
 __global__ void double_up(const int* in, int* out) {
   out[threadIdx.x] = in[threadIdx.x] * 3;  // fault: uninitialized
