@@ -64,6 +64,8 @@ void start_under_gdb(Invocation& invocation) {
   arguments.insert(arguments.begin(),
                    {"gdb", "-quiet", "-return-child-result", "-ex", "handle SIGSEGV nostop noprint pass", "-ex", "run",
                     "-ex", "backtrace", "--args"});
+  if (const auto preload = invocation.environment.extract("LD_PRELOAD"))  // It is for the program, not for gdb.
+    arguments.insert(arguments.begin() + 1, {"-ex", "set environment LD_PRELOAD=" + preload.mapped()});
   invocation.program = *gdb;
 }
 

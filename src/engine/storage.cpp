@@ -77,6 +77,7 @@ Storage::Storage(uint64_t size, bool tracks_definedness, uint8_t* bytes)
 }
 
 void Storage::write(uint64_t offset, const void* from, uint64_t count) {
+  if (count == 0) return;  // The pointer may be null then.
   std::memmove(bytes_ + offset, from, count);
   overwritten(offset, count);
 }
@@ -87,6 +88,7 @@ void Storage::fill(uint64_t offset, uint8_t value, uint64_t count) {
 }
 
 void Storage::read(uint64_t offset, void* to, uint64_t count) const {
+  if (count == 0) return;
   auto* out = static_cast<uint8_t*>(to);
   std::memmove(out, bytes_ + offset, count);
   const uint64_t end = offset + count;

@@ -25,6 +25,8 @@ constexpr std::array kLibraryParts = {
     "/include/cccl/",
     "/include/c++/",
     "/sysroot/usr/include/",
+    "/libsanitizer/",  // The sanitizers of GCC and Clang, which wrap functions such as memcpy and pthread_create.
+    "/compiler-rt/",
     ".cudafe1.",  // What nvcc generates.
     "/tmpxft_",
 };

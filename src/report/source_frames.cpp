@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <map>
 #include <mutex>
 
@@ -69,6 +70,11 @@ std::vector<SourceFrame> frames_in(Dwarf_Die* unit, Dwarf_Addr address) {
   return frames;
 }
 
+std::filesystem::path folder_of(Dwfl_Module* module) {
+  const char* path = dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+  return std::filesystem::path(path != nullptr ? path : "").parent_path();
+}
+
 class DebugInformation {
  public:
   const std::vector<SourceFrame>& frames(uintptr_t address) {
@@ -90,10 +96,15 @@ class DebugInformation {
     return dwfl_addrmodule(process_, address);
   }
 
+  // Our libraries have a folder to themselves. Code that is linked into the program itself counts as the program's.
+  bool is_ours(Dwfl_Module* module) {
+    Dwfl_Module* self = find_module(reinterpret_cast<uintptr_t>(&source_frames));
+    return self != find_module(getauxval(AT_ENTRY)) && folder_of(module) == folder_of(self);
+  }
+
   std::vector<SourceFrame> read(uintptr_t address) {
     Dwfl_Module* module = find_module(address);
-    const bool is_ours = module == find_module(reinterpret_cast<uintptr_t>(&source_frames));
-    if (module == nullptr || (is_ours && module != find_module(getauxval(AT_ENTRY)))) return {};
+    if (module == nullptr || is_ours(module)) return {};
     // Unit by unit, since clang writes no index of addresses.
     Dwarf_Addr bias = 0;
     for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {

@@ -24,6 +24,8 @@ warpwise_stand_in(warpwise_cudart cudart 13 VERSIONS libcudart.map
           api/registration.cpp api/streams.cpp api/textures.cpp
   USES warpwise_host_checks warpwise_checks warpwise_perf warpwise_engine warpwise_ptx ${CMAKE_DL_LIBS})
 target_include_directories(warpwise_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+# The API is C's, where any int may be passed for an enum, and it has to answer those with an error.
+target_compile_options(warpwise_cudart PRIVATE $<$<BOOL:${WARPWISE_SANITIZE}>:-fno-sanitize=enum>)
 
 # It has its own copy of the system calls, because only the libraries that a program names itself come before libc.
 warpwise_stand_in(warpwise_cudart12 cudart 12 VERSIONS cuda12.map SOURCES system_calls.cpp USES warpwise_cudart)

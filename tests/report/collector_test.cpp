@@ -81,6 +81,7 @@ TEST(LibraryFile, KnowsToolkitsWhereverTheyAre) {
   for (const std::string& path : std::vector<std::string>{
            "/usr/local/cuda-12.4/bin/../include/cuda_fp16.hpp", "/usr/include/c++/12/cmath",
            "/home/u/.venv/lib/python3.11/site-packages/nvidia/cu13/include/crt/math_functions.hpp",
+           "/build/gcc-12/src/libsanitizer/asan/asan_interceptors.cpp",
            "/opt/conda/envs/a/targets/x86_64-linux/include/cub/cub.cuh", scratch.write("sdk/include/crt/mma.hpp", ""),
            scratch.write("third_party/cub/block/block_scan.cuh", "")}) {
     EXPECT_TRUE(is_library_file(path)) << path;

@@ -64,6 +64,7 @@ class Library(unittest.TestCase):
         ours = exports(OURS)
         self.assertEqual([name for name in exports(REAL) if not {name, name.split("@")[0]} & ours], [])
 
+    @unittest.skipIf("WARPWISE_SANITIZED" in os.environ, "Python cannot load a sanitized library")
     def test_errors_have_the_real_names_and_texts(self):
         def texts(path):
             library = ctypes.CDLL(path)
