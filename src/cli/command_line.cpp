@@ -14,8 +14,8 @@ namespace {
 
 // CLI11 cannot spell `-std=c++17` or `-O3`, so nvcc's flags are picked out before it sees the arguments.
 constexpr std::array<std::string_view, 6> kLetterFlags = {"-D", "-U", "-I", "-l", "-L", "-O"};
-constexpr std::array<std::string_view, 6> kWordFlags = {
-    "-std", "--std", "-arch", "--gpu-architecture", "-rdc", "--relocatable-device-code"};
+constexpr std::array<std::string_view, 7> kWordFlags = {
+    "-std", "--std", "-arch", "--gpu-architecture", "-rdc", "--relocatable-device-code", "-x"};
 constexpr std::array<std::string_view, 9> kSwitches = {"-G",
                                                        "-g",
                                                        "-lineinfo",

@@ -86,6 +86,35 @@ Words read_dependencies(const fs::path& path) {
   return files;
 }
 
+// In Shift-JIS, Big5 and GBK the second byte of a character can be a backslash. At the end of a comment, the compiler
+// takes it to continue the comment, and silently drops the next line.
+bool hides_next_line(const std::string& line) {
+  const std::string_view text = report::trimmed(line);
+  return text.find("//") != std::string_view::npos && text.ends_with('\\') &&
+         static_cast<unsigned char>(text[text.size() - 2]) > 0x80 && report::valid_utf8(text) != text;
+}
+
+// A source can be compiled from a mended copy, but a header cannot.
+void check_header(const std::string& path) {
+  if (report::is_library_file(path)) return;
+  const Words lines = report::split_lines(report::read_file(path));
+  const auto line = std::ranges::find_if(lines, hides_next_line);
+  if (line == lines.end()) return;
+  throw Error({.message = "the last character of this comment ends in the byte of a backslash, so the compiler drops "
+                          "the next line",
+               .location = report::Location{path, static_cast<uint32_t>(line - lines.begin() + 1)},
+               .help = "save the file as UTF-8, or end the comment with a full stop"});
+}
+
+// With `-x cu`, nvcc would take the objects for sources.
+Words without_language(Words flags) {
+  for (auto flag = flags.begin(); flag != flags.end();) {
+    const bool value_follows = (*flag == "-x" || *flag == "--x") && flag + 1 != flags.end();
+    flag = has_flag({*flag}, {"-x", "--x"}) ? flags.erase(flag, flag + 1 + value_follows) : flag + 1;
+  }
+  return flags;
+}
+
 // One build, in a scratch folder.
 class Compilation {
  public:
@@ -102,7 +131,8 @@ class Compilation {
     progress_.show({.title = "linking"});
     if (!toolkit_.runtime.empty()) fs::create_symlink(toolkit_.runtime, scratch_ / "libcudart.so");
     const std::string program = scratch_ / "program", dependencies = scratch_ / "program.d";
-    run_nvcc(objects + flags_for(build_) + runtime_flags(build_.target, toolkit_) + Words{"-L" + scratch_.string()} +
+    run_nvcc(objects + without_language(flags_for(build_)) + runtime_flags(build_.target, toolkit_) +
+             Words{"-L" + scratch_.string()} +
              Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
     entry.finish_build(program, files_read_ + read_dependencies(dependencies), output_);
   }
@@ -114,18 +144,22 @@ class Compilation {
     return link;
   }
 
-  // nvcc hands the path of a source to a shell without quoting it properly. A source with such a path is therefore
-  // compiled from a copy, which names the original and finds the headers beside it.
+  // nvcc hands the path of a source to a shell without quoting it properly. A source with such a path, or with
+  // a comment that hides a line, is compiled from a copy, which names the original and finds the headers beside it.
   static Words name_source(const fs::path& source, const fs::path& stem) {
     const std::string path = source.string() + fs::absolute(source).string() + fs::canonical(source).string();
-    if (path.find_first_of("\"'$`\\,\n") == std::string::npos && !path.starts_with('-')) return {source};
+    const bool is_plain = path.find_first_of("\"'$`\\,\n") == std::string::npos && !path.starts_with('-');
+    const Words lines = report::split_lines(report::read_file(source));
+    if (is_plain && std::ranges::none_of(lines, hides_next_line)) return {source};
 
     const std::string copy = stem.string() + "-copy" + source.extension().string();
     std::ofstream file(copy, std::ios::binary);
     const bool ptx_can_name_it = path.find_first_of("\"\n") == std::string::npos;
     file << "#line 1 " << std::quoted(ptx_can_name_it ? fs::absolute(source).string() : link_to(source, stem)) << '\n';
-    for (const std::string& line : report::split_lines(report::read_file(source))) file << line << '\n';
-    fs::create_directory_symlink(fs::absolute(source).parent_path(), stem);
+    for (const std::string& line : lines) file << line << (hides_next_line(line) ? ".\n" : "\n");
+    const fs::path folder = fs::absolute(source).parent_path();
+    if (is_plain) return {copy, "-I" + folder.string()};
+    fs::create_directory_symlink(folder, stem);
     return {copy, "-I" + stem.string()};
   }
 
@@ -134,7 +168,12 @@ class Compilation {
     const std::string object = stem.string() + ".o", dependencies = stem.string() + ".d";
     run_nvcc(name_source(source, stem) + flags_for(build_) +
              Words{"-c", "-o", object, "-MD", "-MT", "object", "-MF", dependencies});
-    files_read_ = files_read_ + read_dependencies(dependencies);
+    const Words files = read_dependencies(dependencies);
+    for (const std::string& file : files) {
+      std::error_code missing;  // A #line may name any file.
+      if (!fs::equivalent(file, source, missing)) check_header(file);
+    }
+    files_read_ = files_read_ + files;
     return object;
   }
 

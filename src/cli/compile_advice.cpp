@@ -51,6 +51,14 @@ constexpr std::array kHints = {
          "the helper_*.h headers are in the Common folder of NVIDIA's cuda-samples: name that folder with -I"},
     Hint{"windows.h: No such|Windows.h: No such|conio.h: No such|stdafx.h: No such",
          "that header exists only on Windows: remove it, and use <chrono> for timing and getchar() for pausing"},
+    Hint{
+        "is not valid in an identifier|error: stray ",
+        "code copied from a web page or a PDF often has no-break spaces, curly quotes or long dashes: type them again"},
+    Hint{"__global__’ does not name|__global__' does not name|threadIdx’ was not declared|threadIdx' was not declared",
+         "nvcc takes only .cu files for CUDA: rename the file that has kernels, or add `-x cu`"},
+    Hint{"undefined reference to `cublas|undefined reference to `cufft|undefined reference to `curand|"
+         "undefined reference to `cusparse|undefined reference to `cusolver",
+         "name the library, as in -lcublas. Its calls need a real GPU, so `warpwise run` stops at the first of them"},
     Hint{"Unsupported gpu architecture",
          "this nvcc does not compile for that card: leave -arch out, and choose the card to simulate with --device"},
     Hint{"requires --extended-lambda", "add --extended-lambda"},

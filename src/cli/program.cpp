@@ -43,7 +43,7 @@ fs::path find_executable(const std::string& name) {
   const std::string head = read_head(path);
   if (!head.starts_with("\177ELF") && !head.starts_with("#!")) {
     throw Error(fmt::format("{} is neither a source file nor a Linux program", name),
-                "a CUDA source file's name must end in .cu, and a script must start with #!");
+                "a CUDA source file's name must end in .cu, in lower case, and a script must start with #!");
   }
   if (access(path.c_str(), X_OK) != 0) throw Error(fmt::format("{} is not executable", name), "use `chmod +x`");
   return path;

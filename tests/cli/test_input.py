@@ -22,7 +22,7 @@ class SavedFiles(CommandTest):
         source = OVERRUN.replace("\n", "\r\n").encode()
         saved = {
             "мои файлы/ядро 1.cu": b"\xef\xbb\xbf" + source.replace(b"COMMENT", "запись".encode("cp1251")),
-            "Shift-JIS.cu": source.replace(b"COMMENT", "書き込み可能".encode("shift_jis") + b"."),
+            "Shift-JIS.cu": source.replace(b"COMMENT", "書き込み可能".encode("shift_jis")),  # It ends in 0x5C.
         }
         for name, content in saved.items():
             self.write(name, content)
@@ -30,6 +30,20 @@ class SavedFiles(CommandTest):
             self.assertEqual(alarms(result), [("out-of-bounds", name, 2)])
             self.assertTrue(json.loads((self.folder / "out.sarif").read_text("utf-8"))["runs"][0]["results"])
             self.assertIn("out[threadIdx.x]", (self.folder / "out.html").read_text("utf-8"))
+
+    def test_a_shift_jis_comment_that_would_hide_a_line_of_a_header_is_named(self):
+        self.write("size.h", "int size = 1\n// 可能\n+ 1\n;\n".encode("shift_jis"))
+        self.write("main.cpp", '#include "size.h"\nint main() { return size; }\n')
+        self.expect_refusal(self.run_here("main.cpp"), "size.h:2", "backslash")
+
+    def test_characters_from_a_web_page_get_a_hint(self):
+        self.write("pasted.cu", OVERRUN.replace("  ", "\N{NO-BREAK SPACE}"))
+        self.expect_refusal(self.run_here("pasted.cu"), "no-break spaces")
+
+    def test_kernels_in_a_cpp_file_get_a_hint_that_works(self):
+        self.write("main.cpp", OVERRUN)
+        self.expect_refusal(self.run_here("main.cpp"), "-x cu")
+        self.assertEqual(alarms(self.run_here("main.cpp", "-x", "cu", "--json", "-")), [("out-of-bounds", "main.cpp", 2)])
 
     def test_paths_and_lines_stay_text(self):
         name = """=a"b'$(touch ran),`touch ran`</script>.cu"""
@@ -69,6 +83,14 @@ class Compiling(CommandTest):
 
         self.write("old.cu", "__global__ void sum(int* x) { *x = __shfl_down(*x, 1); }\n")
         self.expect_refusal(self.run_here("old.cu"), "__shfl_down_sync")
+
+    def test_dynamic_parallelism_is_refused_by_that_name(self):
+        self.write(
+            "nested.cu",
+            "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }\n"
+            "int main() { parent<<<1, 1>>>(); cudaDeviceSynchronize(); }\n",
+        )
+        self.expect_refusal(self.run_here("nested.cu", "-rdc=true"), "dynamic parallelism", "nested.cu:2")
 
     def test_kernels_without_main_get_a_driver_that_runs(self):
         self.write(

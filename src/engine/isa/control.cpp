@@ -53,7 +53,8 @@ void call(Decoder& d) {
   const Program::Symbol* callee = function.builder.program.resolve(function.module, target.name);
   if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel) {
     if (call_builtin(d, target.name, results, arguments)) return;
-    const bool launches = target.name.find("cudaCDP") != std::string::npos || target.name.starts_with("cuda");
+    const bool launches = target.name.find("cudaCDP") != std::string::npos || target.name.starts_with("cuda") ||
+                          target.name.starts_with("__cuda_syscall_cnp");
     throw Unsupported((launches ? "dynamic parallelism: a call of `" : "a call of `") +
                       report::signature_of(target.name).name + "`");
   }
