@@ -75,6 +75,12 @@ CacheEntry::CacheEntry(const std::vector<std::string>& recipe) {
   std::string key;
   for (const std::string& part : recipe) key += part + '\0';
   folder_ = cache_folder() / digest(key);
+  // nvcc hands the paths of its outputs to a shell without quoting them properly, and splits them at commas.
+  if (const size_t at = folder_.native().find_first_of("\"'$`,\n"); at != std::string::npos) {
+    throw Error(fmt::format("nvcc cannot compile into {}, because of the {} in its path",
+                            folder_.parent_path().string(), folder_.native()[at]),
+                "name another folder in WARPWISE_CACHE");
+  }
 
   std::error_code error;
   fs::create_directories(folder_, error);

@@ -41,6 +41,8 @@ class Supervisor {
     } else if (const int signal = process.fatal_signal(); signal && ended_itself) {
       collector_.add(report::Remark{fmt::format("the program was ended by signal {} ({})", signal, strsignal(signal))});
     }
+    if (execution_.settings.trace && !traced_)
+      collector_.add(report::Remark{"there is no trace, because no launch ran the thread that --trace names"});
     Outcome outcome{std::move(collector_).finish(), channel_.writers() > 0, interrupted};
     outcome.report.device = execution_.settings.devices.empty() ? "" : execution_.settings.devices.front();
     outcome.report.program_status = status;
@@ -86,6 +88,7 @@ class Supervisor {
   void receive(const report::Progress& progress) { progress_.show(progress); }
 
   void receive(report::TraceStep step) {
+    traced_ = true;
     if (step.location) collector_.respell(*step.location);
     print_to_stderr(printer_.print(step));
   }
@@ -105,6 +108,7 @@ class Supervisor {
   report::TerminalPrinter printer_{{.colour = stderr_has_colour()}};
   ProgressBar progress_;
   bool timed_out_ = false;
+  bool traced_ = false;
   bool stopped_in_gdb_ = false;
 };
 

@@ -1,10 +1,11 @@
 """Files as users really have them, and input that warpwise must refuse."""
 
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import NVCC, CommandTest, alarms, run
+from harness import NVCC, CommandTest, alarms, run, warpwise
 
 OVERRUN = """__global__ void fill(int* out) {
   out[threadIdx.x] = 1;  // COMMENT
@@ -56,6 +57,12 @@ class SavedFiles(CommandTest):
 
 
 class Compiling(CommandTest):
+    def test_a_cache_whose_path_a_shell_would_read_is_refused(self):
+        environment = os.environ | {"WARPWISE_CACHE": str(self.folder / "$(touch ran)")}
+        result = warpwise("run", self.write("main.cu", OVERRUN), cwd=self.folder, env=environment)
+        self.expect_refusal(result, "the $ in its path", "WARPWISE_CACHE")
+        self.assertFalse((self.folder / "ran").exists())
+
     def test_the_cache_follows_headers_and_serves_parallel_runs(self):
         self.write("main.cu", "int answer();\nint main() { return answer(); }\n")
         self.write("answer.cpp", '#include "answer.h"\nint answer() { return ANSWER + EXTRA; }\n')

@@ -153,6 +153,10 @@ class Debugging(CommandTest):
         result = mistake("", "--trace", "fill@0/5")
         self.expect(result, 0, f"mistakes.cu:{line_of('overrun')}:", "1005")
         self.assertNotIn("1006", result.stderr)
+        self.assertNotIn("there is no trace", result.stderr)
+
+    def test_a_trace_of_a_thread_that_never_runs_says_so(self):
+        self.expect(mistake("", "--trace", "fill@900/5"), 0, "there is no trace")
 
     def test_gdb_stops_in_the_launch_that_made_the_first_error(self):
         result = mistake("overrun", "--gdb", stdin=subprocess.DEVNULL)
