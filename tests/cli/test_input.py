@@ -44,7 +44,9 @@ class SavedFiles(CommandTest):
     def test_kernels_in_a_cpp_file_get_a_hint_that_works(self):
         self.write("main.cpp", OVERRUN)
         self.expect_refusal(self.run_here("main.cpp"), "-x cu")
-        self.assertEqual(alarms(self.run_here("main.cpp", "-x", "cu", "--json", "-")), [("out-of-bounds", "main.cpp", 2)])
+        self.assertEqual(
+            alarms(self.run_here("main.cpp", "-x", "cu", "--json", "-")), [("out-of-bounds", "main.cpp", 2)]
+        )
 
     def test_paths_and_lines_stay_text(self):
         name = """=a"b'$(touch ran),`touch ran`</script>.cu"""
