@@ -14,6 +14,7 @@ warpwise_library(cli
     emulation.cpp
     execute.cpp
     explain_command.cpp
+    hidden_lines.cpp
     installation.cpp
     manual_command.cpp
     measurement.cpp

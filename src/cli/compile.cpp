@@ -11,6 +11,7 @@
 #include "cli/compile_cache.hpp"
 #include "cli/console.hpp"
 #include "cli/error.hpp"
+#include "cli/hidden_lines.hpp"
 #include "cli/installation.hpp"
 #include "cli/process.hpp"
 #include "report/sources.hpp"
@@ -86,26 +87,6 @@ Words read_dependencies(const fs::path& path) {
   return files;
 }
 
-// In Shift-JIS, Big5 and GBK the second byte of a character can be a backslash. At the end of a comment, the compiler
-// takes it to continue the comment, and silently drops the next line.
-bool hides_next_line(const std::string& line) {
-  const std::string_view text = report::trimmed(line);
-  return text.find("//") != std::string_view::npos && text.ends_with('\\') &&
-         static_cast<unsigned char>(text[text.size() - 2]) > 0x80 && report::valid_utf8(text) != text;
-}
-
-// A source can be compiled from a mended copy, but a header cannot.
-void check_header(const std::string& path) {
-  if (report::is_library_file(path)) return;
-  const Words lines = report::split_lines(report::read_file(path));
-  const auto line = std::ranges::find_if(lines, hides_next_line);
-  if (line == lines.end()) return;
-  throw Error({.message = "the last character of this comment ends in the byte of a backslash, so the compiler drops "
-                          "the next line",
-               .location = report::Location{path, static_cast<uint32_t>(line - lines.begin() + 1)},
-               .help = "save the file as UTF-8, or end the comment with a full stop"});
-}
-
 // With `-x cu`, nvcc would take the objects for sources.
 Words without_language(Words flags) {
   for (auto flag = flags.begin(); flag != flags.end();) {
@@ -169,10 +150,7 @@ class Compilation {
     run_nvcc(name_source(source, stem) + flags_for(build_) +
              Words{"-c", "-o", object, "-MD", "-MT", "object", "-MF", dependencies});
     const Words files = read_dependencies(dependencies);
-    for (const std::string& file : files) {
-      std::error_code missing;  // A #line may name any file.
-      if (!fs::equivalent(file, source, missing)) check_header(file);
-    }
+    refuse_hidden_lines(files, source);
     files_read_ = files_read_ + files;
     return object;
   }
