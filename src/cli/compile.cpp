@@ -112,9 +112,10 @@ class Compilation {
     progress_.show({.title = "linking"});
     if (!toolkit_.runtime.empty()) fs::create_symlink(toolkit_.runtime, scratch_ / "libcudart.so");
     const std::string program = scratch_ / "program", dependencies = scratch_ / "program.d";
-    run_nvcc(objects + without_language(flags_for(build_)) + runtime_flags(build_.target, toolkit_) +
-             Words{"-L" + scratch_.string()} +
-             Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
+    const bool linked = run_nvcc(objects + without_language(flags_for(build_)) +
+                                 runtime_flags(build_.target, toolkit_) + Words{"-L" + scratch_.string()} +
+                                 Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
+    if (!linked) fail();
     entry.finish_build(program, files_read_ + read_dependencies(dependencies), output_);
   }
 
@@ -147,20 +148,24 @@ class Compilation {
   std::string compile_source(const std::string& source, const fs::path& stem) {
     progress_.show({.title = "compiling " + source});
     const std::string object = stem.string() + ".o", dependencies = stem.string() + ".d";
-    run_nvcc(name_source(source, stem) + flags_for(build_) +
-             Words{"-c", "-o", object, "-MD", "-MT", "object", "-MF", dependencies});
+    const bool compiled = run_nvcc(name_source(source, stem) + flags_for(build_) +
+                                   Words{"-c", "-o", object, "-MD", "-MT", "object", "-MF", dependencies});
     const Words files = read_dependencies(dependencies);
-    refuse_hidden_lines(files, source);
+    refuse_hidden_lines(files, source);  // Also after a failure, which a hidden line may have caused.
+    if (!compiled) fail();
     files_read_ = files_read_ + files;
     return object;
   }
 
-  void run_nvcc(const Words& arguments) {
+  bool run_nvcc(const Words& arguments) {
     const Captured nvcc = capture({.program = toolkit_.nvcc,
                                    .arguments = Words{toolkit_.nvcc} + arguments,
                                    .environment = {{"TMPDIR", scratch_}, {"LC_MESSAGES", "C"}}});
     output_ += nvcc.output;
-    if (nvcc.status == 0) return;
+    return nvcc.status == 0;
+  }
+
+  [[noreturn]] void fail() {
     progress_.clear();
     if (lacks_main(output_)) throw Error(explain_missing_main(build_.sources));
     print_to_stderr(report::valid_utf8(output_));

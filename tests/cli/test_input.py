@@ -37,6 +37,10 @@ class SavedFiles(CommandTest):
         self.write("main.cpp", '#include "size.h"\nint main() { return size; }\n')
         self.expect_refusal(self.run_here("main.cpp"), "size.h:2", "backslash")
 
+        self.write("size.h", "// 可能\nint size = 1;\n".encode("shift_jis"))  # Without that line it does not compile.
+        self.write("main.cu", '#include "size.h"\nint main() { return size; }\n')
+        self.expect_refusal(self.run_here("main.cu"), "size.h:1", "backslash")
+
     def test_characters_from_a_web_page_get_a_hint(self):
         self.write("pasted.cu", OVERRUN.replace("  ", "\N{NO-BREAK SPACE}"))
         self.expect_refusal(self.run_here("pasted.cu"), "no-break spaces")
