@@ -10,6 +10,15 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many files are compiled as
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Paths are made relative and precompiled headers are allowed, so that several checkouts share one cache.
+find_program(WARPWISE_CCACHE ccache)
+if(WARPWISE_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  foreach(language C CXX CUDA)
+    set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${WARPWISE_CCACHE})
+  endforeach()
+endif()
+
 # Our warnings, include root and optimisation level. Only code that runs per instruction or per access needs -O3. The rest
 # compiles much faster at -O1, and with several files as one, since parsing headers is most of the cost of most files.
 function(warpwise_settings target optimisation)
