@@ -1,8 +1,9 @@
 #include "perf/cubin.hpp"
 
-#include <elf.h>
+#include <gelf.h>
 
 #include <cstring>
+#include <memory>
 
 namespace warpwise::perf {
 namespace {
@@ -16,73 +17,72 @@ struct Attribute {
 };
 constexpr uint8_t kSizedFormat = 4, kRegisterCountKind = 0x2f;
 
-struct RegisterCount {
-  uint32_t symbol, registers;
+// The payload of an attribute that describes one function.
+struct FunctionValue {
+  uint32_t symbol, value;
 };
 
-Bytes slice(Bytes bytes, uint64_t offset, uint64_t size) {
-  return offset <= bytes.size() && size <= bytes.size() - offset ? bytes.subspan(offset, size) : Bytes{};
-}
-
-// All zeros where the bytes end early, which no later step mistakes for an answer.
-template <class T>
-T read(Bytes bytes, uint64_t offset) {
-  T value{};
-  if (const Bytes part = slice(bytes, offset, sizeof value); !part.empty())
-    std::memcpy(&value, part.data(), sizeof value);
-  return value;
-}
-
-class Elf {
+class Cubin {
  public:
-  explicit Elf(Bytes image) : image_(image), header_(read<Elf64_Ehdr>(image, 0)) {}
-
-  Elf64_Shdr section_named(std::string_view name) const {
-    for (uint32_t index = 0; index < header_.e_shnum; ++index) {
-      if (text(header_.e_shstrndx, section(index).sh_name) == name) return section(index);
-    }
-    return {};
+  // libelf only reads an image that is opened in memory.
+  explicit Cubin(Bytes image) {
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_memory(const_cast<char*>(reinterpret_cast<const char*>(image.data())), image.size()));
   }
 
-  Bytes contents(const Elf64_Shdr& section) const { return slice(image_, section.sh_offset, section.sh_size); }
+  Bytes contents(std::string_view name) const {
+    const Elf_Data* data = elf_rawdata(section_named(name), nullptr);
+    if (data == nullptr || data->d_buf == nullptr) return {};
+    return {static_cast<const uint8_t*>(data->d_buf), data->d_size};
+  }
 
-  std::string_view symbol_name(const Elf64_Shdr& table, uint64_t index) const {
-    return text(table.sh_link, read<Elf64_Sym>(contents(table), index * sizeof(Elf64_Sym)).st_name);
+  std::optional<uint32_t> attribute_of(std::string_view symbol, uint8_t kind) const {
+    const Bytes info = contents(".nv.info");
+    for (size_t offset = 0; offset + sizeof(Attribute) + sizeof(FunctionValue) <= info.size();) {
+      Attribute attribute;
+      std::memcpy(&attribute, &info[offset], sizeof attribute);
+      offset += sizeof attribute;
+      if (attribute.format != kSizedFormat) continue;
+      FunctionValue payload;
+      std::memcpy(&payload, &info[offset], sizeof payload);
+      if (attribute.kind == kind && symbol_name(payload.symbol) == symbol) return payload.value;
+      offset += attribute.size;
+    }
+    return std::nullopt;
   }
 
  private:
-  Elf64_Shdr section(uint64_t index) const {
-    return read<Elf64_Shdr>(image_, header_.e_shoff + index * header_.e_shentsize);
+  std::string_view text(size_t table, size_t offset) const {
+    const char* found = elf_strptr(elf_.get(), table, offset);
+    return found != nullptr ? found : "";
   }
 
-  std::string_view text(uint32_t table, uint64_t offset) const {
-    const Bytes strings = contents(section(table));
-    if (offset >= strings.size()) return {};
-    const auto* first = reinterpret_cast<const char*>(&strings[offset]);
-    return {first, strnlen(first, strings.size() - offset)};
+  Elf_Scn* section_named(std::string_view name) const {
+    size_t names = 0;
+    if (elf_getshdrstrndx(elf_.get(), &names) != 0) return nullptr;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
+      GElf_Shdr header;
+      if (gelf_getshdr(section, &header) != nullptr && text(names, header.sh_name) == name) return section;
+    }
+    return nullptr;
   }
 
-  Bytes image_;
-  Elf64_Ehdr header_;
+  std::string_view symbol_name(uint32_t index) const {
+    Elf_Scn* table = section_named(".symtab");
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    if (gelf_getshdr(table, &header) == nullptr) return {};
+    if (gelf_getsym(elf_getdata(table, nullptr), static_cast<int>(index), &symbol) == nullptr) return {};
+    return text(header.sh_link, symbol.st_name);
+  }
+
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
 };
 
 }  // namespace
 
 std::optional<uint32_t> compiled_registers(std::span<const uint8_t> cubin, std::string_view symbol) {
-  const Elf elf(cubin);
-  const Elf64_Shdr symbols = elf.section_named(".symtab");
-  const Bytes info = elf.contents(elf.section_named(".nv.info"));
-  for (uint64_t offset = 0; offset < info.size();) {
-    const auto attribute = read<Attribute>(info, offset);
-    offset += sizeof attribute;
-    if (attribute.format != kSizedFormat) continue;
-    if (attribute.kind == kRegisterCountKind) {
-      const auto count = read<RegisterCount>(info, offset);
-      if (elf.symbol_name(symbols, count.symbol) == symbol) return count.registers;
-    }
-    offset += attribute.size;
-  }
-  return std::nullopt;
+  return Cubin(cubin).attribute_of(symbol, kRegisterCountKind);
 }
 
 }  // namespace warpwise::perf
