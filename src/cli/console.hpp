@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "report/messages.hpp"
-#include "report/terminal.hpp"
+#include "report/printers/terminal.hpp"
 
 namespace warpwise::cli {
 

@@ -6,8 +6,8 @@
 #include "cli/outputs.hpp"
 #include "device/profile.hpp"
 #include "gpu/devices.hpp"
-#include "report/json.hpp"
-#include "report/terminal.hpp"
+#include "report/printers/json.hpp"
+#include "report/printers/terminal.hpp"
 
 namespace warpwise::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "cli/outputs.hpp"
 #include "cli/values.hpp"
 #include "report/explanations.hpp"
+#include "report/printers/terminal.hpp"
 #include "report/sources.hpp"
-#include "report/terminal.hpp"
 
 namespace warpwise::cli {
 namespace {

@@ -14,9 +14,9 @@
 #include "gpu/comparison.hpp"
 #include "gpu/devices.hpp"
 #include "gpu/distinct_launches.hpp"
+#include "report/printers/timing_csv.hpp"
+#include "report/printers/timing_text.hpp"
 #include "report/text.hpp"
-#include "report/timing_csv.hpp"
-#include "report/timing_text.hpp"
 
 namespace warpwise::cli {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "cli/compile.hpp"
 #include "cli/error.hpp"
-#include "report/html.hpp"
-#include "report/json.hpp"
+#include "report/printers/html.hpp"
+#include "report/printers/json.hpp"
 
 namespace warpwise::cli {
 namespace {

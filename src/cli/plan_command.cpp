@@ -9,7 +9,7 @@
 #include "cli/outputs.hpp"
 #include "cli/values.hpp"
 #include "device/plan.hpp"
-#include "report/json.hpp"
+#include "report/printers/json.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::cli {

@@ -12,7 +12,7 @@
 #include "cli/suppression_files.hpp"
 #include "cli/values.hpp"
 #include "device/profile.hpp"
-#include "report/sarif.hpp"
+#include "report/printers/sarif.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::cli {

@@ -9,7 +9,7 @@
 #include "cli/measurement.hpp"
 #include "cli/values.hpp"
 #include "gpu/comparison.hpp"
-#include "report/timing_json.hpp"
+#include "report/printers/timing_json.hpp"
 
 namespace warpwise::cli {
 namespace {

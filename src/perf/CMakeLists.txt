@@ -18,4 +18,4 @@ warpwise_library(perf
     profiler.cpp
     reason.cpp
     source_lines.cpp
-  USES warpwise_device warpwise_engine warpwise_meter warpwise_printers)
+  USES warpwise_device warpwise_engine warpwise_meter warpwise_collector ${WARPWISE_ELF})

@@ -10,10 +10,10 @@
 #include "cli/sweep.hpp"
 #include "gpu/comparison.hpp"
 #include "gpu/distinct_launches.hpp"
-#include "report/html.hpp"
-#include "report/timing_csv.hpp"
-#include "report/timing_json.hpp"
-#include "report/timing_text.hpp"
+#include "report/printers/html.hpp"
+#include "report/printers/timing_csv.hpp"
+#include "report/printers/timing_json.hpp"
+#include "report/printers/timing_text.hpp"
 
 namespace warpwise {
 namespace {

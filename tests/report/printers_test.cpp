@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "report/printers/terminal.hpp"
 #include "report/sources.hpp"
-#include "report/terminal.hpp"
 #include "report/text.hpp"
 #include "scratch.hpp"
 

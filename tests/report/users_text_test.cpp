@@ -3,10 +3,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/html.hpp"
-#include "report/json.hpp"
-#include "report/sarif.hpp"
-#include "report/timing_csv.hpp"
+#include "report/printers/html.hpp"
+#include "report/printers/json.hpp"
+#include "report/printers/sarif.hpp"
+#include "report/printers/timing_csv.hpp"
 #include "scratch.hpp"
 
 namespace warpwise::report {

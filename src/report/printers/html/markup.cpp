@@ -1,4 +1,4 @@
-#include "report/html/markup.hpp"
+#include "report/printers/html/markup.hpp"
 
 #include "report/text.hpp"
 

@@ -1,13 +1,13 @@
-#include "report/html.hpp"
+#include "report/printers/html.hpp"
 
 #include <algorithm>
 
-#include "report/html/blocks.hpp"
-#include "report/html/launches.hpp"
-#include "report/html/pictures.hpp"
-#include "report/html/timings.hpp"
+#include "report/printers/html/blocks.hpp"
+#include "report/printers/html/launches.hpp"
+#include "report/printers/html/pictures.hpp"
+#include "report/printers/html/timings.hpp"
+#include "report/printers/timing_text.hpp"
 #include "report/text.hpp"
-#include "report/timing_text.hpp"
 
 namespace warpwise::report {
 namespace {

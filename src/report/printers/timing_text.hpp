@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/terminal.hpp"
+#include "report/printers/terminal.hpp"
 
 namespace warpwise::report {
 

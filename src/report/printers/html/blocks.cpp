@@ -1,4 +1,4 @@
-#include "report/html/blocks.hpp"
+#include "report/printers/html/blocks.hpp"
 
 #include <algorithm>
 

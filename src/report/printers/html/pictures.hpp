@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "report/html/markup.hpp"
 #include "report/picture.hpp"
+#include "report/printers/html/markup.hpp"
 
 namespace warpwise::report::html {
 

@@ -1,4 +1,4 @@
-#include "report/terminal.hpp"
+#include "report/printers/terminal.hpp"
 
 #include <fmt/core.h>
 

@@ -1,12 +1,12 @@
-#include "report/timing_text.hpp"
+#include "report/printers/timing_text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
+#include "report/printers/tuning_text.hpp"
 #include "report/text.hpp"
-#include "report/tuning_text.hpp"
 
 namespace warpwise::report {
 namespace {

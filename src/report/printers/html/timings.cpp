@@ -1,9 +1,9 @@
-#include "report/html/timings.hpp"
+#include "report/printers/html/timings.hpp"
 
-#include "report/html/blocks.hpp"
-#include "report/html/pictures.hpp"
+#include "report/printers/html/blocks.hpp"
+#include "report/printers/html/pictures.hpp"
+#include "report/printers/tuning_text.hpp"
 #include "report/text.hpp"
-#include "report/tuning_text.hpp"
 
 namespace warpwise::report::html {
 namespace {

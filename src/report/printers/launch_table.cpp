@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "report/terminal.hpp"
+#include "report/printers/terminal.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::report {

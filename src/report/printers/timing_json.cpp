@@ -1,4 +1,4 @@
-#include "report/timing_json.hpp"
+#include "report/printers/timing_json.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "report/json.hpp"
+#include "report/printers/json.hpp"
 
 namespace warpwise::report {
 

@@ -1,4 +1,4 @@
-#include "report/timing_csv.hpp"
+#include "report/printers/timing_csv.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "report/html/pictures.hpp"
+#include "report/printers/html/pictures.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,11 +1,11 @@
-#include "report/html/launches.hpp"
+#include "report/printers/html/launches.hpp"
 
 #include <algorithm>
 
 #include "device/occupancy.hpp"
-#include "report/html/blocks.hpp"
-#include "report/html/pictures.hpp"
-#include "report/terminal.hpp"
+#include "report/printers/html/blocks.hpp"
+#include "report/printers/html/pictures.hpp"
+#include "report/printers/terminal.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::report::html {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/html/markup.hpp"
+#include "report/printers/html/markup.hpp"
 #include "report/sources.hpp"
 
 namespace warpwise::report::html {

@@ -1,4 +1,4 @@
-#include "report/sarif.hpp"
+#include "report/printers/sarif.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/explanations.hpp"
-#include "report/json.hpp"
+#include "report/printers/json.hpp"
 
 namespace warpwise::report {
 namespace {

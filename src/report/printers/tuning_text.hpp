@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/timing_text.hpp"
+#include "report/printers/timing_text.hpp"
 
 namespace warpwise::report {
 

@@ -1,4 +1,4 @@
-#include "report/tuning_text.hpp"
+#include "report/printers/tuning_text.hpp"
 
 #include <fmt/format.h>
 

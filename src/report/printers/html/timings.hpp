@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/html/markup.hpp"
+#include "report/printers/html/markup.hpp"
 #include "report/report.hpp"
 #include "report/sources.hpp"
 

@@ -1,10 +1,10 @@
-#include "report/json.hpp"
+#include "report/printers/json.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "report/printers/timing_json.hpp"
 #include "report/text.hpp"
-#include "report/timing_json.hpp"
 
 namespace warpwise::report {
 namespace {
