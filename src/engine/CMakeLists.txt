@@ -12,6 +12,7 @@ warpwise_library(engine HOT
     decode/decoder.cpp
     decode/dependence.cpp
     decode/order_blocks.cpp
+    decode/read_facts.cpp
     decode/registers.cpp
     decode/track_rounding_errors.cpp
     fault.cpp

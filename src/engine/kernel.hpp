@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/code/facts.hpp"
 #include "ptx/module.hpp"
 #include "report/finding.hpp"
 
@@ -61,6 +62,8 @@ struct Site {
   bool has_user_line = false;
   // Whether it was written in a header of the toolkit, inlined or not.
   bool in_library() const;
+
+  Facts facts;
 };
 
 // The blocks of a function are in topological order, back edges aside, with each loop's blocks together.

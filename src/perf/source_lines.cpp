@@ -18,7 +18,7 @@ SourceLines::SourceLines(const engine::Kernel& kernel) : of_sites(kernel.sites.s
   }
   // A library's kernel may have the user's functor inlined, but it returns on a line of its own.
   in_library = std::ranges::any_of(kernel.sites, [&](const engine::Site& site) {
-    return site.function == kernel.entry && site.instruction->opcode == "ret" && site.in_library() &&
+    return site.function == kernel.entry && site.facts.is(engine::Operation::kReturn) && site.in_library() &&
            !of_sites[site.index];
   });
 }

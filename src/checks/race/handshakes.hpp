@@ -3,7 +3,6 @@
 // took once. Either does harm only in some schedules.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <unordered_map>
 
@@ -30,7 +29,7 @@ class Handshakes {
     if (!spins_) return;
     const bool waits = engine::waits_at(kernel_, *access.site), stores = access.kind == engine::AccessKind::kStore;
     const bool shared = access.space == engine::Space::kShared;
-    const bool releases = !waits && !locks_.empty() && (stores || exchanges(*access.site));
+    const bool releases = !waits && !locks_.empty() && (stores || access.site->facts.has(engine::Modifier::kExchange));
     if (!waits && !releases && !(stores && shared)) return;
     for (unsigned lane : engine::EachLane(access.lanes)) {
       const uint64_t address = access.address + access.offsets[lane], offset = access.base + access.offsets[lane];
@@ -48,10 +47,6 @@ class Handshakes {
   }
 
  private:
-  static bool exchanges(const engine::Site& site) {
-    return std::ranges::count(site.instruction->modifiers, "exch") != 0;
-  }
-
   const engine::Kernel& kernel_;
   const bool spins_;
   std::unordered_map<uint64_t, LaneAccess> first_values_;  // By address, since the last barrier.

@@ -124,7 +124,7 @@ std::vector<report::Finding> fold(const engine::Launch& launch, const Races& rac
 bool is_ordered_by_look_back(const engine::Kernel& kernel, const Race& race) {
   const Record &a = race.sides[0].record, &b = race.sides[1].record;
   const auto polls = [](const engine::Site& site) {
-    return site.order != engine::Order::kWeak && site.instruction->opcode == "ld" && site.in_library();
+    return site.order != engine::Order::kWeak && site.facts.is(engine::Operation::kLoad) && site.in_library();
   };
   return a.block != b.block && a.writes() && !b.writes() && kernel.sites[a.site].in_library() &&
          kernel.sites[b.site].in_library() &&

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/addresses.hpp"
+#include "engine/decode/read_facts.hpp"
 #include "engine/isa/opcodes.hpp"
 #include "report/symbols.hpp"
 
@@ -211,6 +212,7 @@ std::vector<Node> FunctionDecoder::nodes_of(const ptx::Instruction& instruction,
   try {
     Decoder decoder(*this, instruction, site);
     const Opcode* opcode = find_opcode(instruction.opcode);
+    read_facts(instruction, opcode != nullptr ? opcode->operation : Operation::kUnknown, decoder.site().facts);
     if (opcode == nullptr) decoder.refuse();
     decoder.site().cost = opcode->cost;
     opcode->decode(decoder);

@@ -109,8 +109,7 @@ uint32_t KernelBuilder::new_site(const ptx::Module& module, const ptx::Function&
     }
     site.has_user_line = entry->second && module.lines[at].line != 0;
   }
-  kernel.sites.push_back(site);
-  return site.index;
+  return kernel.sites.emplace_back(std::move(site)).index;
 }
 
 void KernelBuilder::build(const Program::Symbol& entry) {

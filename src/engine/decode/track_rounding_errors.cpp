@@ -29,14 +29,13 @@ bool is_part_of_pow(const ptx::Instruction& instruction) {
 
 // With -G, floor and its kin are called, and the instruction after the call loads the result.
 bool gives_whole_number(std::span<const Site> sites, uint32_t site) {
-  static const std::set<std::string_view> kModes = {"rmi", "rni", "rzi", "rpi"};
   static const std::set<std::string_view> kFunctions = {"floor", "floorf", "rint", "rintf", "nearbyint",
                                                         "trunc", "truncf", "ceil", "ceilf", "nearbyintf"};
-  const ptx::Instruction &instruction = *sites[site].instruction, &before = *sites[site - (site > 0)].instruction;
-  if (instruction.opcode == "cvt")
-    return std::ranges::any_of(instruction.modifiers, [](const std::string& word) { return kModes.contains(word); });
-  return instruction.opcode == "ld" && before.opcode == "call" && before.operands.size() > 1 &&
-         kFunctions.contains(before.operands[1].name);
+  const Site &own = sites[site], &before = sites[site - (site > 0)];
+  if (own.facts.is(Operation::kConvert)) return own.facts.has(Modifier::kRoundToInteger);
+  const std::vector<ptx::Operand>& call = before.instruction->operands;
+  return own.facts.is(Operation::kLoad) && before.facts.is(Operation::kCall) && call.size() > 1 &&
+         kFunctions.contains(call[1].name);
 }
 
 class ErrorTracker {

@@ -300,8 +300,8 @@ void cp(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"mbarrier", Cost::kBarrier, mbarrier},
-    {"cp", Cost::kMemory, cp},
+    {"mbarrier", Operation::kMemoryBarrier, Cost::kBarrier, mbarrier},
+    {"cp", Operation::kAsyncCopy, Cost::kMemory, cp},
 };
 
 }  // namespace

@@ -231,8 +231,8 @@ void atomic(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"atom", Cost::kAtomic, atomic<true>},
-    {"red", Cost::kAtomic, atomic<false>},
+    {"atom", Operation::kAtomic, Cost::kAtomic, atomic<true>},
+    {"red", Operation::kAtomic, Cost::kAtomic, atomic<false>},
 };
 
 }  // namespace

@@ -159,16 +159,16 @@ void bmsk(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"bfe", Cost::kInteger, bfe},
-    {"bfi", Cost::kInteger, bfi},
-    {"brev", Cost::kSpecialFunction, brev},
-    {"popc", Cost::kSpecialFunction, count<count_ones>},
-    {"clz", Cost::kSpecialFunction, count<count_leading_zeros>},
-    {"prmt", Cost::kInteger, prmt},
-    {"bfind", Cost::kSpecialFunction, bfind},
-    {"fns", Cost::kInteger, fns},
-    {"szext", Cost::kInteger, szext},
-    {"bmsk", Cost::kInteger, bmsk},
+    {"bfe", Operation::kBitField, Cost::kInteger, bfe},
+    {"bfi", Operation::kBitField, Cost::kInteger, bfi},
+    {"brev", Operation::kPermuteBits, Cost::kSpecialFunction, brev},
+    {"popc", Operation::kCountBits, Cost::kSpecialFunction, count<count_ones>},
+    {"clz", Operation::kCountBits, Cost::kSpecialFunction, count<count_leading_zeros>},
+    {"prmt", Operation::kPermuteBits, Cost::kInteger, prmt},
+    {"bfind", Operation::kCountBits, Cost::kSpecialFunction, bfind},
+    {"fns", Operation::kCountBits, Cost::kInteger, fns},
+    {"szext", Operation::kBitField, Cost::kInteger, szext},
+    {"bmsk", Operation::kBitField, Cost::kInteger, bmsk},
 };
 
 }  // namespace

@@ -108,15 +108,11 @@ void lop3(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"and", Cost::kInteger, binary_logic<0>},
-    {"or", Cost::kInteger, binary_logic<1>},
-    {"xor", Cost::kInteger, binary_logic<2>},
-    {"not", Cost::kInteger, complement},
-    {"shl", Cost::kInteger, shl},
-    {"shr", Cost::kInteger, shr},
-    {"shf", Cost::kInteger, shf},
-    {"cnot", Cost::kInteger, cnot},
-    {"lop3", Cost::kInteger, lop3},
+    {"and", Operation::kAnd, Cost::kInteger, binary_logic<0>}, {"or", Operation::kOr, Cost::kInteger, binary_logic<1>},
+    {"xor", Operation::kXor, Cost::kInteger, binary_logic<2>}, {"not", Operation::kNot, Cost::kInteger, complement},
+    {"shl", Operation::kShiftLeft, Cost::kInteger, shl},       {"shr", Operation::kShiftRight, Cost::kInteger, shr},
+    {"shf", Operation::kFunnelShift, Cost::kInteger, shf},     {"cnot", Operation::kLogic, Cost::kInteger, cnot},
+    {"lop3", Operation::kLogic, Cost::kInteger, lop3},
 };
 
 }  // namespace

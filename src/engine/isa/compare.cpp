@@ -194,8 +194,9 @@ void testp(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"setp", Cost::kInteger, setp}, {"set", Cost::kInteger, set},   {"selp", Cost::kInteger, selp},
-    {"slct", Cost::kInteger, slct}, {"testp", Cost::kFloat, testp},
+    {"setp", Operation::kCompare, Cost::kInteger, setp}, {"set", Operation::kCompare, Cost::kInteger, set},
+    {"selp", Operation::kSelect, Cost::kInteger, selp},  {"slct", Operation::kSelectBySign, Cost::kInteger, slct},
+    {"testp", Operation::kCompare, Cost::kFloat, testp},
 };
 
 }  // namespace

@@ -81,9 +81,10 @@ void refuse_to_run(const Op& op, Warp& warp, LaneMask lanes) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"bra", Cost::kBranch, bra},    {"brx", Cost::kBranch, brx},      {"call", Cost::kBranch, call},
-    {"ret", Cost::kBranch, ret},    {"exit", Cost::kBranch, exit},    {"trap", Cost::kBranch, trap},
-    {"brkpt", Cost::kBranch, trap}, {"pmevent", Cost::kFree, signal},
+    {"bra", Operation::kBranch, Cost::kBranch, bra},  {"brx", Operation::kSwitch, Cost::kBranch, brx},
+    {"call", Operation::kCall, Cost::kBranch, call},  {"ret", Operation::kReturn, Cost::kBranch, ret},
+    {"exit", Operation::kExit, Cost::kBranch, exit},  {"trap", Operation::kTrap, Cost::kBranch, trap},
+    {"brkpt", Operation::kTrap, Cost::kBranch, trap}, {"pmevent", Operation::kHint, Cost::kFree, signal},
 };
 
 }  // namespace

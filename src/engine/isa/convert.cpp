@@ -260,7 +260,7 @@ void cvt(Decoder& d) {
   between_integers(d, to, from);
 }
 
-constexpr Opcode kOpcodes[] = {{"cvt", Cost::kConvert, cvt}};
+constexpr Opcode kOpcodes[] = {{"cvt", Operation::kConvert, Cost::kConvert, cvt}};
 
 }  // namespace
 

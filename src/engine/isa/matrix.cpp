@@ -282,11 +282,11 @@ void movmatrix(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"mma", Cost::kMatrix, mma},
-    {"wmma", Cost::kMatrix, wmma},
-    {"ldmatrix", Cost::kMemory, transfer_matrices<true>},
-    {"stmatrix", Cost::kMemory, transfer_matrices<false>},
-    {"movmatrix", Cost::kShuffle, movmatrix},
+    {"mma", Operation::kMma, Cost::kMatrix, mma},
+    {"wmma", Operation::kWmma, Cost::kMatrix, wmma},
+    {"ldmatrix", Operation::kLoadMatrix, Cost::kMemory, transfer_matrices<true>},
+    {"stmatrix", Operation::kStoreMatrix, Cost::kMemory, transfer_matrices<false>},
+    {"movmatrix", Operation::kTransposeMatrix, Cost::kShuffle, movmatrix},
 };
 
 }  // namespace

@@ -166,10 +166,14 @@ void createpolicy(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"ld", Cost::kMemory, ld},           {"ldu", Cost::kMemory, ld},
-    {"st", Cost::kMemory, st},           {"prefetch", Cost::kInteger, hint},
-    {"prefetchu", Cost::kInteger, hint}, {"applypriority", Cost::kInteger, hint},
-    {"discard", Cost::kInteger, hint},   {"createpolicy", Cost::kFree, createpolicy},
+    {"ld", Operation::kLoad, Cost::kMemory, ld},
+    {"ldu", Operation::kLoad, Cost::kMemory, ld},
+    {"st", Operation::kStore, Cost::kMemory, st},
+    {"prefetch", Operation::kHint, Cost::kInteger, hint},
+    {"prefetchu", Operation::kHint, Cost::kInteger, hint},
+    {"applypriority", Operation::kHint, Cost::kInteger, hint},
+    {"discard", Operation::kHint, Cost::kInteger, hint},
+    {"createpolicy", Operation::kHint, Cost::kFree, createpolicy},
 };
 
 }  // namespace

@@ -95,9 +95,9 @@ void isspacep(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"mov", Cost::kFree, mov},
-    {"cvta", Cost::kFree, cvta},
-    {"isspacep", Cost::kInteger, isspacep},
+    {"mov", Operation::kMove, Cost::kFree, mov},
+    {"cvta", Operation::kCastAddress, Cost::kFree, cvta},
+    {"isspacep", Operation::kTestSpace, Cost::kInteger, isspacep},
 };
 
 }  // namespace

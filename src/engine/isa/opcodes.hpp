@@ -14,6 +14,7 @@ class KernelBuilder;
 
 struct Opcode {
   std::string_view name;
+  Operation operation;
   Cost cost;  // Its entry may refine this for the instruction's type.
   void (*decode)(Decoder&);
 };

@@ -112,7 +112,7 @@ T relative_error(Tracked<T> x) {
 template <class T>
 bool measures_misfit(const Op& op, std::span<const Tracked<T>> inputs) {
   const ErrorRule rule = op.node->error;
-  if (rule == ErrorRule::kSelect) return op.site->instruction->opcode == "abs";
+  if (rule == ErrorRule::kSelect) return op.site->facts.is(Operation::kAbsolute);
   const bool multiplies =
       rule == ErrorRule::kMultiply || (rule == ErrorRule::kFusedMultiplyAdd && inputs[2].value >= 0);
   return multiplies && inputs[0].value == inputs[1].value && relative_error(inputs[0]) > kLossThreshold<T> / 4;

@@ -61,9 +61,12 @@ void run_clock(const Op& op, Warp& warp, LaneMask lanes) {
 void griddepcontrol(Decoder& d) { d.take_any({"wait", "launch_dependents"}); }
 
 constexpr Opcode kOpcodes[] = {
-    {"bar", Cost::kBarrier, barrier<true>},   {"barrier", Cost::kBarrier, barrier<false>},
-    {"fence", Cost::kFence, fence},           {"membar", Cost::kFence, fence},
-    {"nanosleep", Cost::kInteger, nanosleep}, {"griddepcontrol", Cost::kInteger, griddepcontrol},
+    {"bar", Operation::kBarrier, Cost::kBarrier, barrier<true>},
+    {"barrier", Operation::kBarrier, Cost::kBarrier, barrier<false>},
+    {"fence", Operation::kFence, Cost::kFence, fence},
+    {"membar", Operation::kFence, Cost::kFence, fence},
+    {"nanosleep", Operation::kSleep, Cost::kInteger, nanosleep},
+    {"griddepcontrol", Operation::kGridDependency, Cost::kInteger, griddepcontrol},
 };
 
 }  // namespace

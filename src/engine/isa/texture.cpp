@@ -315,12 +315,12 @@ void query(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"tex", Cost::kTexture, tex},
-    {"tld4", Cost::kTexture, tld4},
-    {"txq", Cost::kTexture, query<false>},
-    {"suld", Cost::kTexture, surface_access<false>},
-    {"sust", Cost::kTexture, surface_access<true>},
-    {"suq", Cost::kTexture, query<true>},
+    {"tex", Operation::kTexture, Cost::kTexture, tex},
+    {"tld4", Operation::kTexture, Cost::kTexture, tld4},
+    {"txq", Operation::kTexture, Cost::kTexture, query<false>},
+    {"suld", Operation::kSurface, Cost::kTexture, surface_access<false>},
+    {"sust", Operation::kSurface, Cost::kTexture, surface_access<true>},
+    {"suq", Operation::kSurface, Cost::kTexture, query<true>},
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ void dot(Decoder& d) {
 }
 
 // The six comparisons come first, in the order of their modifiers.
-enum class Operation : uint8_t {
+enum class VideoOperation : uint8_t {
   kEq,
   kNe,
   kLt,
@@ -58,54 +58,54 @@ enum class Operation : uint8_t {
   kShiftRight,
 };
 
-int64_t apply(Operation operation, int64_t a, int64_t b) {
+int64_t apply(VideoOperation operation, int64_t a, int64_t b) {
   switch (operation) {
-    case Operation::kEq:
+    case VideoOperation::kEq:
       return a == b;
-    case Operation::kNe:
+    case VideoOperation::kNe:
       return a != b;
-    case Operation::kLt:
+    case VideoOperation::kLt:
       return a < b;
-    case Operation::kLe:
+    case VideoOperation::kLe:
       return a <= b;
-    case Operation::kGt:
+    case VideoOperation::kGt:
       return a > b;
-    case Operation::kGe:
+    case VideoOperation::kGe:
       return a >= b;
-    case Operation::kAdd:
+    case VideoOperation::kAdd:
       return a + b;
-    case Operation::kSubtract:
+    case VideoOperation::kSubtract:
       return a - b;
-    case Operation::kAverage:
+    case VideoOperation::kAverage:
       return (a + b + (a + b >= 0 ? 1 : 0)) >> 1;
-    case Operation::kDistance:
+    case VideoOperation::kDistance:
       return std::abs(a - b);
-    case Operation::kMin:
+    case VideoOperation::kMin:
       return std::min(a, b);
-    case Operation::kMax:
+    case VideoOperation::kMax:
       return std::max(a, b);
-    case Operation::kShiftLeft:
+    case VideoOperation::kShiftLeft:
       return a << std::min<int64_t>(b, 32);
-    case Operation::kShiftRight:
+    case VideoOperation::kShiftRight:
       return a >> std::min<int64_t>(b, 32);
   }
   return 0;
 }
 
 struct VideoMode {
-  Operation operation;
-  Operation second;  // Combines the result with c, if `combines`.
+  VideoOperation operation;
+  VideoOperation second;  // Combines the result with c, if `combines`.
   uint8_t element_bits;
   bool result_signed : 1, a_signed : 1, b_signed : 1, saturates : 1, combines : 1, wraps : 1;
 };
 
 // vset passes kEq, and its modifier says which comparison is meant.
-VideoMode take_mode(Decoder& d, Operation operation, uint8_t element_bits) {
+VideoMode take_mode(Decoder& d, VideoOperation operation, uint8_t element_bits) {
   VideoMode mode{.operation = operation, .element_bits = element_bits};
-  if (operation == Operation::kEq) {
+  if (operation == VideoOperation::kEq) {
     const auto test = d.take_any({"eq", "ne", "lt", "le", "gt", "ge"});
     if (!test) d.refuse();
-    mode.operation = static_cast<Operation>(*test);
+    mode.operation = static_cast<VideoOperation>(*test);
   } else {
     mode.result_signed = take_signed(d);
   }
@@ -113,7 +113,7 @@ VideoMode take_mode(Decoder& d, Operation operation, uint8_t element_bits) {
   mode.b_signed = take_signed(d);
   mode.saturates = d.take("sat");
   mode.wraps = d.take_any({"clamp", "wrap"}) == 1;
-  constexpr Operation kSeconds[] = {Operation::kAdd, Operation::kMin, Operation::kMax};
+  constexpr VideoOperation kSeconds[] = {VideoOperation::kAdd, VideoOperation::kMin, VideoOperation::kMax};
   const auto second = d.take_any({"add", "min", "max"});
   mode.combines = second.has_value();
   mode.second = kSeconds[second.value_or(0)];
@@ -154,19 +154,19 @@ uint64_t scalar_video(const uint64_t* in, VideoMode mode) {
       apply(mode.operation, static_cast<int64_t>(in[0]), static_cast<int64_t>(mode.wraps ? in[1] % 32 : in[1]));
   if (mode.saturates) result = static_cast<int64_t>(format.saturate(result));
   if (!mode.combines) return result;
-  return mode.second == Operation::kAdd ? result + in[2] : apply(mode.second, result, format.element(in[2], 0));
+  return mode.second == VideoOperation::kAdd ? result + in[2] : apply(mode.second, result, format.element(in[2], 0));
 }
 
 bool hardware_keeps_to_the_isa(const VideoMode& mode, Part target) {
   const bool merges = target.format.bits < 32;
   const bool all_signed = mode.result_signed && mode.a_signed && mode.b_signed;
-  const bool selects = mode.operation == Operation::kMin || mode.operation == Operation::kMax;
+  const bool selects = mode.operation == VideoOperation::kMin || mode.operation == VideoOperation::kMax;
   if (mode.saturates && (merges || !all_signed)) return false;
-  if (mode.combines && mode.second != Operation::kAdd) return selects || mode.saturates;
+  if (mode.combines && mode.second != VideoOperation::kAdd) return selects || mode.saturates;
   return !merges || (target.index + 1) * target.format.bits < 32;
 }
 
-template <Operation Kind>
+template <VideoOperation Kind>
 void video(Decoder& d) {
   const VideoMode mode = take_mode(d, Kind, 32);
   const Part target = part_of(d, 0, false);
@@ -227,7 +227,7 @@ std::string digits_of(Decoder& d, size_t operand, const char* unstated, unsigned
   return digits;
 }
 
-template <Operation Kind, unsigned Elements>
+template <VideoOperation Kind, unsigned Elements>
 void simd(Decoder& d) {
   constexpr const char *kLow = Elements == 4 ? "3210" : "10", *kHigh = Elements == 4 ? "7654" : "32";
   const auto sources = [&](size_t operand, const char* unstated) {
@@ -243,34 +243,34 @@ void simd(Decoder& d) {
       {d.input(1, kWord), d.input(2, kWord), c, sources(1, kLow), sources(2, kHigh), d.constant(written, 32)});
 }
 
-using enum Operation;
+using enum VideoOperation;
 
 constexpr Opcode kOpcodes[] = {
-    {"dp4a", Cost::kInteger, dot<8>},
-    {"dp2a", Cost::kInteger, dot<16>},
-    {"vadd", Cost::kInteger, video<kAdd>},
-    {"vsub", Cost::kInteger, video<kSubtract>},
-    {"vabsdiff", Cost::kInteger, video<kDistance>},
-    {"vmin", Cost::kInteger, video<kMin>},
-    {"vmax", Cost::kInteger, video<kMax>},
-    {"vshl", Cost::kInteger, video<kShiftLeft>},
-    {"vshr", Cost::kInteger, video<kShiftRight>},
-    {"vset", Cost::kInteger, video<kEq>},
-    {"vmad", Cost::kInteger, vmad},
-    {"vadd2", Cost::kInteger, simd<kAdd, 2>},
-    {"vsub2", Cost::kInteger, simd<kSubtract, 2>},
-    {"vavrg2", Cost::kInteger, simd<kAverage, 2>},
-    {"vabsdiff2", Cost::kInteger, simd<kDistance, 2>},
-    {"vmin2", Cost::kInteger, simd<kMin, 2>},
-    {"vmax2", Cost::kInteger, simd<kMax, 2>},
-    {"vset2", Cost::kInteger, simd<kEq, 2>},
-    {"vadd4", Cost::kInteger, simd<kAdd, 4>},
-    {"vsub4", Cost::kInteger, simd<kSubtract, 4>},
-    {"vavrg4", Cost::kInteger, simd<kAverage, 4>},
-    {"vabsdiff4", Cost::kInteger, simd<kDistance, 4>},
-    {"vmin4", Cost::kInteger, simd<kMin, 4>},
-    {"vmax4", Cost::kInteger, simd<kMax, 4>},
-    {"vset4", Cost::kInteger, simd<kEq, 4>},
+    {"dp4a", Operation::kDotProduct, Cost::kInteger, dot<8>},
+    {"dp2a", Operation::kDotProduct, Cost::kInteger, dot<16>},
+    {"vadd", Operation::kVideo, Cost::kInteger, video<kAdd>},
+    {"vsub", Operation::kVideo, Cost::kInteger, video<kSubtract>},
+    {"vabsdiff", Operation::kVideo, Cost::kInteger, video<kDistance>},
+    {"vmin", Operation::kVideo, Cost::kInteger, video<kMin>},
+    {"vmax", Operation::kVideo, Cost::kInteger, video<kMax>},
+    {"vshl", Operation::kVideo, Cost::kInteger, video<kShiftLeft>},
+    {"vshr", Operation::kVideo, Cost::kInteger, video<kShiftRight>},
+    {"vset", Operation::kVideo, Cost::kInteger, video<kEq>},
+    {"vmad", Operation::kVideo, Cost::kInteger, vmad},
+    {"vadd2", Operation::kVideo, Cost::kInteger, simd<kAdd, 2>},
+    {"vsub2", Operation::kVideo, Cost::kInteger, simd<kSubtract, 2>},
+    {"vavrg2", Operation::kVideo, Cost::kInteger, simd<kAverage, 2>},
+    {"vabsdiff2", Operation::kVideo, Cost::kInteger, simd<kDistance, 2>},
+    {"vmin2", Operation::kVideo, Cost::kInteger, simd<kMin, 2>},
+    {"vmax2", Operation::kVideo, Cost::kInteger, simd<kMax, 2>},
+    {"vset2", Operation::kVideo, Cost::kInteger, simd<kEq, 2>},
+    {"vadd4", Operation::kVideo, Cost::kInteger, simd<kAdd, 4>},
+    {"vsub4", Operation::kVideo, Cost::kInteger, simd<kSubtract, 4>},
+    {"vavrg4", Operation::kVideo, Cost::kInteger, simd<kAverage, 4>},
+    {"vabsdiff4", Operation::kVideo, Cost::kInteger, simd<kDistance, 4>},
+    {"vmin4", Operation::kVideo, Cost::kInteger, simd<kMin, 4>},
+    {"vmax4", Operation::kVideo, Cost::kInteger, simd<kMax, 4>},
+    {"vset4", Operation::kVideo, Cost::kInteger, simd<kEq, 4>},
 };
 
 }  // namespace

@@ -189,8 +189,9 @@ void run_warp_barrier(const Op& op, Warp& warp, LaneMask lanes) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"shfl", Cost::kShuffle, shfl},   {"vote", Cost::kInteger, vote},   {"match", Cost::kShuffle, match},
-    {"redux", Cost::kShuffle, redux}, {"elect", Cost::kInteger, elect}, {"activemask", Cost::kInteger, activemask},
+    {"shfl", Operation::kShuffle, Cost::kShuffle, shfl}, {"vote", Operation::kVote, Cost::kInteger, vote},
+    {"match", Operation::kMatch, Cost::kShuffle, match}, {"redux", Operation::kWarpReduce, Cost::kShuffle, redux},
+    {"elect", Operation::kVote, Cost::kInteger, elect},  {"activemask", Operation::kVote, Cost::kInteger, activemask},
 };
 
 }  // namespace

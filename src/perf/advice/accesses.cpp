@@ -38,7 +38,7 @@ std::optional<Need> if_wasteful(Need need, double least_wasted_per_request) {
 // Two rows that a 16 x 16 block reads side by side are no fault, and the sizes of tiny blocks get their own advice.
 std::optional<Need> examine_global(const FinishedLaunch& launch, const Traffic& traffic) {
   if (!traffic.is_global() || traffic.is_atomic()) return {};
-  if (traffic.site->instruction->opcode == "wmma") return {};  // Hardware chooses which lane takes which element.
+  if (traffic.site->facts.is(engine::Operation::kWmma)) return {};  // Hardware chooses which lane takes which element.
   if (launch.workload.block.threads < device::kWarpSize / 2 && traffic.scattered_requests == 0) return {};
   return if_wasteful({traffic.passes.sectors, traffic.passes.ideal_sectors, traffic.requests}, 2);
 }

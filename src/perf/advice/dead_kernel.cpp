@@ -111,7 +111,8 @@ Work find_work(Tokens parameters, Tokens body) {
 
 bool does_nothing(const engine::Kernel& kernel) {
   return std::ranges::all_of(kernel.sites, [](const engine::Site& site) {
-    return site.instruction->opcode == "ret" || site.cost == engine::Cost::kFree || site.cost == engine::Cost::kBarrier;
+    return site.facts.is(engine::Operation::kReturn) || site.cost == engine::Cost::kFree ||
+           site.cost == engine::Cost::kBarrier;
   });
 }
 

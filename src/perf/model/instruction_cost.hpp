@@ -1,8 +1,6 @@
 // The machine instructions that ptxas makes of one PTX instruction, as seen in its output for sm_90.
 #pragma once
 
-#include <string_view>
-
 #include "device/speed.hpp"
 #include "engine/kernel.hpp"
 
@@ -18,10 +16,6 @@ struct InstructionCost {
 InstructionCost cost_of(const engine::Site& site, bool fixed_operand);
 
 // Shared memory has no atomic for floats, so that becomes a loop around a compare-and-swap.
-bool retries_on_conflict(const ptx::Instruction& instruction);
-
-bool has_modifier(const ptx::Instruction& instruction, std::string_view modifier);
-// The type of the operands, or of a conversion's source.
-ptx::Type type_of(const ptx::Instruction& instruction);
+bool retries_on_conflict(const engine::Facts& facts);
 
 }  // namespace warpwise::perf

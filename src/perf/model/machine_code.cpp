@@ -8,25 +8,16 @@ namespace warpwise::perf {
 namespace {
 
 using engine::Cost;
+using engine::Facts;
 using engine::Kernel;
+using engine::Modifier;
+using engine::Operation;
 using engine::Site;
-using ptx::Instruction;
 using ptx::Operand;
 
 constexpr double kMostPredicatedInstructions = 7.5;
 constexpr double kMostUnrolledInstructions = 40;
 constexpr double kWavefrontsPerRetry = 12;
-
-void for_each_register(const Operand& operand, const std::function<void(uint32_t)>& visit) {
-  if (operand.kind == Operand::Kind::kRegister) visit(operand.index);
-  for (const Operand& element : operand.elements) for_each_register(element, visit);
-}
-
-bool has_output(const Instruction& instruction) {
-  if (instruction.operands.empty() || instruction.operands[0].kind == Operand::Kind::kAddress) return false;
-  if (instruction.opcode.starts_with("bar")) return has_modifier(instruction, "red");
-  return instruction.opcode != "brx" && instruction.opcode != "nanosleep";
-}
 
 // How widely a value is shared, or why it is not. A result has the last level that any of its inputs has.
 enum class Sameness : uint8_t { kWholeLaunch, kWholeWarp, kFromIndex, kFromData };
@@ -44,13 +35,13 @@ class Registers {
     for (const Site& site : kernel.sites) {
       auto& registers = by_function_[site.function];
       registers.resize(site.function->registers.size());
-      for_each_input(*site.instruction, [&](uint32_t index) { ++registers[index].reads; });
+      for (const uint32_t index : site.facts.inputs) ++registers[index].reads;
       const Sameness result = sameness_of_result(site);
-      for_each_output(*site.instruction, [&](uint32_t index) {
+      for (const uint32_t index : site.facts.outputs) {
         Register& output = registers[index];
         output.writer = &site;
         output.sameness = std::max({output.sameness, result, ++output.writes > 1 ? Sameness::kWholeWarp : result});
-      });
+      }
     }
   }
 
@@ -69,13 +60,12 @@ class Registers {
 
  private:
   Sameness sameness_of_result(const Site& site) const {
-    const Instruction& instruction = *site.instruction;
-    const bool loads_data =
-        instruction.opcode == "ld" && !(has_modifier(instruction, "param") && site.function->is_kernel);
+    const Facts& facts = site.facts;
+    const std::vector<Operand>& operands = site.instruction->operands;
+    const bool loads_data = facts.is(Operation::kLoad) && !(facts.has(Modifier::kParam) && site.function->is_kernel);
     if (loads_data || site.cost == Cost::kAtomic || site.cost == Cost::kShuffle) return Sameness::kFromData;
     Sameness least = Sameness::kWholeLaunch;
-    for (size_t i = 1; i < instruction.operands.size(); ++i)
-      least = std::max(least, sameness(site, instruction.operands[i]));
+    for (size_t i = 1; i < operands.size(); ++i) least = std::max(least, sameness(site, operands[i]));
     return least;
   }
 
@@ -89,42 +79,42 @@ std::vector<MachineSite> cost_sites(const Kernel& kernel, const Registers& regis
     MachineSite& machine = sites[site.index];
     machine.cost =
         cost_of(site, !operands.empty() && registers.sameness(site, operands.back()) == Sameness::kWholeLaunch);
-    for_each_output(*site.instruction,
-                    [&](uint32_t index) { machine.result_used |= registers.at(site, index).reads > 0; });
+    for (const uint32_t index : site.facts.outputs) machine.result_used |= registers.at(site, index).reads > 0;
     const auto address = std::ranges::find(operands, Operand::Kind::kAddress, &Operand::kind);
     if (address == operands.end()) continue;
     machine.uniform_address = registers.sameness(site, *address) <= Sameness::kWholeWarp;
     machine.address_from_data = registers.sameness(site, *address) == Sameness::kFromData;
-    if (retries_on_conflict(*site.instruction)) machine.wavefront_scale = kWavefrontsPerRetry;
+    if (retries_on_conflict(site.facts)) machine.wavefront_scale = kWavefrontsPerRetry;
   }
   return sites;
 }
 
 // The machine multiplies or shifts and adds, adds three integers, or combines three bit masks in one instruction.
-bool fuses(const Instruction& first, const Instruction& second) {
-  const auto is_sum = [](const Instruction& of) { return of.opcode == "add" || of.opcode == "sub"; };
-  const auto is_logic = [](const Instruction& of) {
-    return of.opcode == "and" || of.opcode == "or" || of.opcode == "xor" || of.opcode == "not";
+bool fuses(const Facts& first, const Facts& second) {
+  const auto is_sum = [](const Facts& of) { return of.is(Operation::kAdd, Operation::kSubtract); };
+  const auto is_logic = [](const Facts& of) {
+    return of.is(Operation::kAnd, Operation::kOr, Operation::kXor, Operation::kNot);
   };
   if (!is_sum(second)) return is_logic(first) && is_logic(second);
-  if (type_of(second).kind == ptx::Type::Class::kFloat) return first.opcode == "mul" && !has_modifier(first, "rn");
-  return first.opcode == "shl" || is_sum(first) || (first.opcode == "mul" && type_of(first).bits <= 32);
+  if (second.type.kind == ptx::Type::Class::kFloat)
+    return first.is(Operation::kMultiply) && !first.has(Modifier::kRoundToNearest);
+  return first.is(Operation::kShiftLeft) || is_sum(first) || (first.is(Operation::kMultiply) && first.type.bits <= 32);
 }
 
 void fuse_instructions(const Kernel& kernel, const Registers& registers, std::vector<MachineSite>& sites) {
   std::vector<bool> has_absorbed(sites.size());
   for (const Site& site : kernel.sites) {
-    for_each_input(*site.instruction, [&](uint32_t index) {
+    for (const uint32_t index : site.facts.inputs) {
       const Register& input = registers.at(site, index);
-      if (has_absorbed[site.index] || input.writes != 1 || has_absorbed[input.writer->index]) return;
-      const Instruction& first = *input.writer->instruction;
-      const bool scales_index = has_modifier(first, "wide");  // Repeating this for each address costs nothing.
-      if (!scales_index && (input.reads != 1 || input.writer->basic_block != site.basic_block)) return;
-      if (!fuses(first, *site.instruction)) return;
+      if (has_absorbed[site.index] || input.writes != 1 || has_absorbed[input.writer->index]) continue;
+      const Facts& first = input.writer->facts;
+      const bool scales_index = first.has(Modifier::kWide);  // Repeating this for each address costs nothing.
+      if (!scales_index && (input.reads != 1 || input.writer->basic_block != site.basic_block)) continue;
+      if (!fuses(first, site.facts)) continue;
       if (scales_index) sites[site.index].cost = cost_of(*input.writer, false);
       sites[input.writer->index].cost = {};
       has_absorbed[site.index] = true;
-    });
+    }
   }
 }
 
@@ -133,10 +123,11 @@ void fuse_instructions(const Kernel& kernel, const Registers& registers, std::ve
 void merge_shared_loads(std::span<const Site> block, std::vector<MachineSite>& sites) {
   std::map<std::tuple<Operand::Kind, uint32_t, std::string, int64_t>, std::map<int64_t, uint32_t>> groups;
   for (const Site& site : block) {
-    const Instruction& load = *site.instruction;
-    if (load.opcode != "ld" || !has_modifier(load, "shared") || site.order != engine::Order::kWeak) continue;
-    if (type_of(load).bits != 32 || load.operands[0].kind != Operand::Kind::kRegister) continue;
-    const Operand &address = load.operands[1], &base = address.elements.front();
+    const Facts& load = site.facts;
+    const std::vector<Operand>& operands = site.instruction->operands;
+    if (!load.is(Operation::kLoad) || !load.has(Modifier::kShared) || site.order != engine::Order::kWeak) continue;
+    if (load.type.bits != 32 || operands[0].kind != Operand::Kind::kRegister) continue;
+    const Operand &address = operands[1], &base = address.elements.front();
     groups[{base.kind, base.index, base.name, address.offset >> 4}][address.offset] = site.index;
   }
   for (const auto& [key, words] : groups) {
@@ -172,7 +163,7 @@ class BranchRemover {
   };
 
   bool ends_in_call(uint32_t block) const {
-    return !sites_of(kernel_, block).empty() && sites_of(kernel_, block).back().instruction->opcode == "call";
+    return !sites_of(kernel_, block).empty() && sites_of(kernel_, block).back().facts.is(Operation::kCall);
   }
 
   Side follow_side(uint32_t block) const {
@@ -228,25 +219,15 @@ uint32_t unrolling_of(const Kernel& kernel, uint32_t block, double instructions)
   const auto& successors = kernel.basic_blocks[block].successors;
   if (std::ranges::count(successors, block) == 0 || instructions > kMostUnrolledInstructions) return 1;
   const auto steps_by_four = [](const Site& site) {
-    const Instruction& add = *site.instruction;
-    return add.opcode == "add" && type_of(add).bits == 32 && add.operands[2].kind == Operand::Kind::kInteger &&
-           std::abs(static_cast<int32_t>(add.operands[2].bits)) == 4 && add.operands[0].index == add.operands[1].index;
+    const Facts& add = site.facts;
+    const std::vector<Operand>& operands = site.instruction->operands;
+    return add.is(Operation::kAdd) && add.type.bits == 32 && operands[2].kind == Operand::Kind::kInteger &&
+           std::abs(static_cast<int32_t>(operands[2].bits)) == 4 && operands[0].index == operands[1].index;
   };
   return std::ranges::any_of(sites_of(kernel, block), steps_by_four) ? 4 : 1;
 }
 
 }  // namespace
-
-void for_each_input(const Instruction& instruction, const std::function<void(uint32_t)>& visit) {
-  if (instruction.guard) for_each_register(*instruction.guard, visit);
-  for (size_t i = has_output(instruction) ? 1 : 0; i < instruction.operands.size(); ++i) {
-    for_each_register(instruction.operands[i], visit);
-  }
-}
-
-void for_each_output(const Instruction& instruction, const std::function<void(uint32_t)>& visit) {
-  if (has_output(instruction)) for_each_register(instruction.operands[0], visit);
-}
 
 MachineCode estimate_machine_code(const Kernel& kernel) {
   const Registers registers(kernel);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -36,10 +35,6 @@ struct MachineCode {
 };
 
 MachineCode estimate_machine_code(const engine::Kernel& kernel);
-
-// These pass indices into the function's registers.
-void for_each_input(const ptx::Instruction& instruction, const std::function<void(uint32_t)>& visit);
-void for_each_output(const ptx::Instruction& instruction, const std::function<void(uint32_t)>& visit);
 
 inline std::span<const engine::Site> sites_of(const engine::Kernel& kernel, uint32_t basic_block) {
   const engine::BasicBlock& block = kernel.basic_blocks[basic_block];

@@ -3,6 +3,7 @@
 #include "perf/model/schedule.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -10,6 +11,9 @@ namespace warpwise::perf {
 namespace {
 
 using engine::Cost;
+using engine::Facts;
+using engine::Modifier;
+using engine::Operation;
 using engine::Site;
 
 // A warp issues at most one instruction a cycle, and one every other cycle to most units.
@@ -27,18 +31,17 @@ class Chains {
   explicit Chains(const device::Speed& speed) : speed_(speed) {}
 
   void add(const Site& site, const MachineSite& machine, double unrolling) {
-    const ptx::Instruction& instruction = *site.instruction;
+    const Facts& facts = site.facts;
     Stretch time = earliest_;
-    for_each_input(instruction, [&](uint32_t index) { time = later(time, ready_[index]); });
+    for (const uint32_t index : facts.inputs) time = later(time, ready_[index]);
     const bool orders = site.cost == Cost::kBarrier || site.cost == Cost::kFence;
     if (orders) time = later(time, end_);
 
     const bool accesses = site.cost == Cost::kMemory || site.cost == Cost::kAtomic;
-    const bool shared = has_modifier(instruction, "shared");
+    const bool shared = facts.has(Modifier::kShared);
     Stretch& last_store = shared ? last_shared_store_ : last_store_;
-    if (accesses && !has_modifier(instruction, "nc") && !has_modifier(instruction, "const"))
-      time = later(time, last_store);
-    if (accesses && instruction.opcode != "ld") {
+    if (accesses && !facts.has(Modifier::kReadOnlyPath) && !facts.has(Modifier::kConst)) time = later(time, last_store);
+    if (accesses && !facts.is(Operation::kLoad)) {
       last_store = time;
       stores_ |= !shared;
     }
@@ -48,7 +51,7 @@ class Chains {
       time.cycles += chain_cycles(machine.cost, speed_) / (site.cost == Cost::kBranch ? unrolling : 1);
     if (waits_for_memory(site, machine) || (site.cost == Cost::kFence && site.scope != engine::Scope::kBlock))
       ++time.waits;
-    for_each_output(instruction, [&](uint32_t index) { ready_[index] = time; });
+    for (const uint32_t index : facts.outputs) ready_[index] = time;
     end_ = later(end_, time);
     if (orders) earliest_ = time;
     instructions_ += machine.cost.instructions;
@@ -74,8 +77,8 @@ class Chains {
 
 bool waits_for_memory(const Site& site, const MachineSite& machine) {
   if (!machine.result_used || (site.cost != Cost::kMemory && site.cost != Cost::kAtomic)) return false;
-  return std::ranges::none_of(std::initializer_list<std::string_view>{"shared", "const", "local", "param"},
-                              [&](std::string_view space) { return has_modifier(*site.instruction, space); });
+  return std::ranges::none_of(std::array{Modifier::kShared, Modifier::kConst, Modifier::kLocal, Modifier::kParam},
+                              [&](Modifier space) { return site.facts.has(space); });
 }
 
 double chain_cycles(const InstructionCost& cost, const device::Speed& speed) {

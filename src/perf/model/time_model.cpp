@@ -206,7 +206,7 @@ class Model {
   }
 
   void add_atomics(const Traffic& traffic, const MachineSite& machine, Times& times) const {
-    const bool is_float = type_of(*traffic.site->instruction).kind == ptx::Type::Class::kFloat;
+    const bool is_float = traffic.site->facts.type.kind == ptx::Type::Class::kFloat;
     const double turns = machine.uniform_address && !is_float ? traffic.requests : traffic.passes.turns;
     const double range = range_bytes(traffic);
     const double turn_ns = is_float && range <= kSectorBytes ? speed_.float_atomic_ns : speed_.atomic_ns;
