@@ -4,7 +4,8 @@ warpwise_library(checks HOT
     accesses.cpp
     barriers.cpp
     fault_log.cpp
-    precision.cpp
+    precision/policy.cpp
+    precision/precision.cpp
     race/detector.cpp
     race/history.cpp
     race/knowledge.cpp

@@ -89,7 +89,7 @@ Verdict judge(const Fault& fault, const engine::Kernel& kernel) {
       return {Kind::kOutOfBounds, access + " outside a surface",
               "compare the coordinates with the array's extent; the first one counts bytes"};
     case FaultKind::kStackOverflow:
-      return {Kind::kOutOfBounds, fmt::format("the stack overflows, {} calls deep", fault.width),
+      return {Kind::kOutOfBounds, fmt::format("the stack overflows, {} calls deep", fault.call_depth),
               "make the recursion end, or raise cudaLimitStackSize"};
     default:
       break;

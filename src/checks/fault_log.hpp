@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/events.hpp"
-#include "engine/fault.hpp"
-#include "engine/launch.hpp"
+#include "engine/execute/events.hpp"
+#include "engine/execute/fault.hpp"
+#include "engine/execute/launch.hpp"
 #include "report/finding.hpp"
 
 namespace warpwise::checks {

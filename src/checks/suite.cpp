@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/check.hpp"
+#include "checks/precision/policy.hpp"
 
 namespace warpwise::checks {
 namespace {
@@ -36,6 +37,7 @@ void Suite::configure(const report::KindSet& kinds, engine::MachineOptions& opti
     options.tracks_definedness |= check.needs_definedness && is_wanted(check, kinds);
     options.tracks_precision |= check.needs_precision && is_wanted(check, kinds);
   }
+  options.precision_policy = precision_policy();
 }
 
 Suite::Suite(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink)

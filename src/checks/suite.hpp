@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/launch.hpp"
-#include "engine/machine.hpp"
+#include "engine/execute/launch.hpp"
+#include "engine/execute/machine.hpp"
 #include "report/finding.hpp"
 
 namespace warpwise::checks {

@@ -1,22 +1,32 @@
+# Each folder may include only those that are listed before it.
 warpwise_library(engine HOT
-  HEADERS grid.hpp isa/opcodes.hpp
+  HEADERS execute/grid.hpp isa/opcodes.hpp
   SOURCES
-    access.cpp
-    barriers.cpp
-    block.cpp
-    calls.cpp
-    collectives.cpp
-    decode/contraction.cpp
-    decode/decode_function.cpp
-    decode/decode_kernel.cpp
-    decode/decoder.cpp
-    decode/dependence.cpp
-    decode/order_blocks.cpp
-    decode/read_facts.cpp
-    decode/registers.cpp
-    decode/track_rounding_errors.cpp
-    fault.cpp
-    grid.cpp
+    code/code.cpp
+    code/kernel.cpp
+    code/vector.cpp
+    memory/memory.cpp
+    memory/shared_memory.cpp
+    memory/storage.cpp
+    shadow/registers.cpp
+    execute/access.cpp
+    execute/access_cache.cpp
+    execute/barriers.cpp
+    execute/block.cpp
+    execute/bounds.cpp
+    execute/calls.cpp
+    execute/collectives.cpp
+    execute/fault.cpp
+    execute/grid.cpp
+    execute/launch.cpp
+    execute/machine.cpp
+    execute/repetition.cpp
+    execute/scheduler.cpp
+    execute/special_registers.cpp
+    execute/trace.cpp
+    execute/unset.cpp
+    execute/warp.cpp
+    execute/workers.cpp
     isa/arithmetic.cpp
     isa/async.cpp
     isa/atomic.cpp
@@ -24,9 +34,12 @@ warpwise_library(engine HOT
     isa/bits.cpp
     isa/builtins.cpp
     isa/carry.cpp
+    isa/code_builder.cpp
     isa/compare.cpp
+    isa/contraction.cpp
     isa/control.cpp
     isa/convert.cpp
+    isa/decoder.cpp
     isa/float_format.cpp
     isa/floating.cpp
     isa/fragment.cpp
@@ -38,26 +51,19 @@ warpwise_library(engine HOT
     isa/move.cpp
     isa/opcodes.cpp
     isa/rounding_errors.cpp
+    isa/sampling.cpp
     isa/sync.cpp
     isa/texture.cpp
     isa/video.cpp
     isa/warp.cpp
-    kernel.cpp
-    launch.cpp
-    machine.cpp
-    memory.cpp
-    program.cpp
-    region.cpp
-    repetition.cpp
-    scheduler.cpp
-    shape.cpp
-    special_registers.cpp
-    storage.cpp
-    textures/sampling.cpp
-    trace.cpp
-    unset.cpp
-    warp.cpp
-    workers.cpp
+    decode/decode_function.cpp
+    decode/decode_kernel.cpp
+    decode/dependence.cpp
+    decode/order_blocks.cpp
+    decode/program.cpp
+    decode/read_facts.cpp
+    decode/registers.cpp
+    decode/track_rounding_errors.cpp
   USES warpwise_ptx warpwise_report fmt::fmt Threads::Threads)
 
 # Registers are read as several types, and each float operation must round exactly once.

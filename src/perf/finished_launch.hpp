@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/launch.hpp"
+#include "engine/execute/launch.hpp"
 #include "perf/model/time_model.hpp"
 #include "perf/observations.hpp"
 #include "report/finding.hpp"

@@ -1,6 +1,6 @@
 // This runs for every memory access of every launch, with or without checks. Contiguous requests have a closed form.
-// A scattered one nearly always has the same shape as the instruction's last, so its passes are remembered for each
-// position in a line. Requests that repeat the last are only counted.
+// A scattered one nearly always has the same arrangement as the instruction's last, so its passes are remembered for
+// each position in a line. Requests that repeat the last are only counted.
 #include "perf/meter.hpp"
 
 #include <algorithm>
@@ -18,11 +18,12 @@ using engine::Space;
 constexpr uint64_t kLeastSampleStride = 31, kMostSamples = 64;
 constexpr size_t kMostRuns = 256;
 
-class ShapeMemo {
+class ArrangementMemo {
  public:
-  // Null after forgetting what it knew, if the request has another shape.
+  // Null after forgetting what it knew, if the request has another arrangement.
   const Passes* find(const Access& access) {
-    const bool familiar = std::exchange(shape_, access.shape) == access.shape && access.shape != 0;
+    const bool familiar =
+        std::exchange(arrangement_, access.arrangement) == access.arrangement && access.arrangement != 0;
     if (!familiar && (lanes_ != access.lanes || std::memcmp(offsets_, access.offsets, sizeof offsets_) != 0)) {
       lanes_ = access.lanes;
       std::memcpy(offsets_, access.offsets, sizeof offsets_);
@@ -45,7 +46,7 @@ class ShapeMemo {
     return access.address % (access.space == Space::kGlobal ? kLineBytes : kWordBytes);
   }
 
-  uint64_t shape_ = 0;
+  uint64_t arrangement_ = 0;
   LaneMask lanes_ = 0;
   uint32_t known_ = 0;
   uint32_t offsets_[engine::kLanes];
@@ -53,15 +54,15 @@ class ShapeMemo {
   Passes passes_[kLineBytes / kWordBytes];
 };
 
-// Requests of one instruction that cost the same, because they have one shape and lie whole periods apart.
+// Requests of one instruction that cost the same, because they have one arrangement and lie whole periods apart.
 struct Streak {
-  uint64_t shape = 0, address = 0, requests = 0;
+  uint64_t arrangement = 0, address = 0, requests = 0;
   uint32_t period = 1, scattered_span = 0;
   bool first = false;
   Passes passes;
 
   bool is_continued_by(const Access& access) const {
-    return access.shape == shape && shape != 0 && ((access.address ^ address) & (period - 1)) == 0;
+    return access.arrangement == arrangement && arrangement != 0 && ((access.address ^ address) & (period - 1)) == 0;
   }
   void add_to(Traffic& traffic) const {
     traffic.requests += first ? requests : 0;
@@ -188,7 +189,7 @@ class Meter final : public engine::BlockObserver {
     Streak streak;
     Traffic traffic;
     const engine::Allocation* last_allocation = nullptr;
-    std::unique_ptr<ShapeMemo> memo;
+    std::unique_ptr<ArrangementMemo> memo;
   };
 
   bool has_closed_form(const Access& access) const {
@@ -212,7 +213,7 @@ class Meter final : public engine::BlockObserver {
     Entry& entry = entries_[place - 1];
     entry.streak.add_to(entry.traffic);
     entry.streak = {
-        .shape = access.shape,
+        .arrangement = access.arrangement,
         .address = access.address,
         .period =
             access.space == Space::kGlobal || options_.coalescing == Coalescing::kHalfWarp ? kLineBytes : kWordBytes,
@@ -237,7 +238,7 @@ class Meter final : public engine::BlockObserver {
   }
 
   Passes irregular_passes(const Access& access, Entry& entry) {
-    if (!entry.memo) entry.memo = std::make_unique_for_overwrite<ShapeMemo>();
+    if (!entry.memo) entry.memo = std::make_unique_for_overwrite<ArrangementMemo>();
     const Passes* passes = entry.memo->find(access);
     if (passes == nullptr) {
       passes = &entry.memo->remember(access, count_passes(access, options_.coalescing));

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 #include "perf/observations.hpp"
 
 namespace warpwise::perf {

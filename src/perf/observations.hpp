@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 #include "perf/passes.hpp"
 #include "perf/reuse.hpp"
 #include "report/picture.hpp"

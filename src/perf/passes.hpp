@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 
 namespace warpwise::perf {
 

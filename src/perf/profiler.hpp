@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "device/profile.hpp"
-#include "engine/launch.hpp"
+#include "engine/execute/launch.hpp"
 #include "report/launch.hpp"
 #include "report/messages.hpp"
 

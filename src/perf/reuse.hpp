@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 
 namespace warpwise::perf {
 

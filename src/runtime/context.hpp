@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "device/profile.hpp"
-#include "engine/machine.hpp"
+#include "engine/execute/machine.hpp"
 #include "perf/profiler.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/heap.hpp"

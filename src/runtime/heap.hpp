@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "engine/memory.hpp"
+#include "engine/memory/memory.hpp"
 #include "runtime/handles.hpp"
 
 namespace warpwise::runtime {

@@ -8,7 +8,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "engine/program.hpp"
+#include "engine/decode/program.hpp"
 #include "ptx/fatbin.hpp"
 
 namespace warpwise::runtime {

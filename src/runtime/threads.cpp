@@ -4,7 +4,7 @@
 #include <fstream>
 #include <thread>
 
-#include "engine/workers.hpp"
+#include "engine/execute/workers.hpp"
 
 namespace warpwise::runtime {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "checks/host/pointers.hpp"
-#include "engine/fault.hpp"
+#include "engine/execute/fault.hpp"
 #include "runtime/array.hpp"
 
 namespace warpwise::runtime {

@@ -1,4 +1,4 @@
-#include "engine/memory.hpp"
+#include "engine/memory/memory.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "engine/storage.hpp"
+#include "engine/memory/storage.hpp"
 
 #include <gtest/gtest.h>
 

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <optional>
 
-#include "engine/launch.hpp"
-#include "engine/machine.hpp"
-#include "engine/program.hpp"
+#include "engine/decode/program.hpp"
+#include "engine/execute/launch.hpp"
+#include "engine/execute/machine.hpp"
 #include "kernel.hpp"
 #include "ptx/parser.hpp"
 

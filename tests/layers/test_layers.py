@@ -1,12 +1,13 @@
-"""Each folder of src/ may include only the folders before it."""
+"""Each folder of src/, and of src/engine, may include only the folders before it."""
 
 import re
 import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["device", "report", "ptx", "engine", "checks", "perf", "runtime", "gpu", "cli"]
+LAYERS = ["device", "report", "ptx", "engine", "checks", "perf", "core", "front", "runtime", "gpu", "cli"]
 MAY_USE = {layer: set(LAYERS[: i + 1]) for i, layer in enumerate(LAYERS)} | {"kernels": {"device", "kernels"}}
+ENGINE = [f"engine/{name}/" for name in ("code", "memory", "shadow", "execute", "isa", "decode")]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -22,6 +23,10 @@ def forbidden(name, allowed):
     return first == ".." or (first in MAY_USE and first not in allowed)
 
 
+def forbidden_in_engine(name, folder):
+    return name.startswith("engine/") and not name.startswith(tuple(ENGINE[: ENGINE.index(folder) + 1]))
+
+
 class Layers(unittest.TestCase):
     def test_every_folder_has_a_layer(self):
         self.assertEqual({path.name for path in (ROOT / "src").iterdir() if path.is_dir()} - set(MAY_USE), set())
@@ -31,6 +36,21 @@ class Layers(unittest.TestCase):
         for folder, allowed in folders.items():
             self.assertEqual([use for use in includes_under(folder) if forbidden(use[1], allowed)], [])
 
+    def test_all_of_the_engine_lies_in_its_layers(self):
+        files = [str(path.relative_to(ROOT / "src")) for path in (ROOT / "src" / "engine").rglob("*.?pp")]
+        self.assertEqual([name for name in files if not name.startswith(tuple(ENGINE))], [])
+
+    def test_folders_of_the_engine_include_only_earlier_ones(self):
+        for folder in ENGINE:
+            uses = list(includes_under(ROOT / "src" / folder))
+            self.assertNotEqual(uses, [])
+            self.assertEqual([use for use in uses if forbidden_in_engine(use[1], folder)], [])
+
+    def test_nothing_after_the_decoder_reads_the_text_of_an_instruction(self):
+        text = re.compile(r"(\.|->)(opcode\b|spelling\()|instruction(\.|->)modifiers")
+        files = [path for layer in ("checks", "perf") for path in (ROOT / "src" / layer).rglob("*.?pp")]
+        self.assertEqual([path.relative_to(ROOT) for path in files if text.search(path.read_text())], [])
+
     def test_only_gpu_uses_cupti(self):
         users = {path.parts[1] for path, name in includes_under(ROOT / "src") if name.startswith("cupti")}
         self.assertLessEqual(users, {"gpu"})
@@ -39,3 +59,5 @@ class Layers(unittest.TestCase):
         self.assertTrue(forbidden("checks/race.hpp", MAY_USE["engine"]))
         self.assertTrue(forbidden("../checks/race.hpp", MAY_USE["engine"]))
         self.assertFalse(forbidden("ptx/module.hpp", MAY_USE["engine"]))
+        self.assertTrue(forbidden_in_engine("engine/isa/lanewise.hpp", "engine/execute/"))
+        self.assertFalse(forbidden_in_engine("engine/memory/storage.hpp", "engine/execute/"))

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/launch.hpp"
+#include "engine/execute/launch.hpp"
 
 namespace warpwise::checks::host {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "checks/host/byte_set.hpp"
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 
 namespace warpwise::checks::host {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "checks/host/pointers.hpp"
-#include "engine/fault.hpp"
+#include "engine/execute/fault.hpp"
 #include "report/host_site.hpp"
 
 namespace warpwise::checks::host {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "engine/fault.hpp"
+#include "engine/execute/fault.hpp"
 #include "report/host_site.hpp"
 
 namespace warpwise::checks::host {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "engine/memory.hpp"
+#include "engine/memory/memory.hpp"
 #include "report/finding.hpp"
 
 namespace warpwise::checks::host {

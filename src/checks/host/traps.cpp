@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "engine/memory.hpp"
+#include "engine/memory/memory.hpp"
 
 namespace warpwise::checks::host {
 namespace {

@@ -1,11 +1,35 @@
+// Finds pairs of accesses to one location, by different threads, that conflict and that nothing orders.
+//
+// For each access of a warp:
+//  1. It gets a Record: its block, warp and instruction, and the time of the warp's latest synchronisation.
+//  2. Each lane is held against the three cells of its location (history.hpp): the last plain write, the latest other
+//     access, and the most distant one that the latest was not ordered with. A cell races with the lane if `conflict`
+//     says that the two need an order, and Ordering finds none from barriers, fences and atomics.
+//  3. The lane takes the first cell if it is a plain write, and otherwise the second, whose access may move to the
+//  third.
+//
+// Order is judged by what the program synchronised, never by the order in which we happened to run it. Races are merged
+// by their two instructions and their object, and race.cpp decides which are reported.
+//
+// Global memory has one history for the launch, whose pages are locked while several threads run blocks. Shared memory
+// has one for the block, which each barrier of the whole block empties. Most accesses take a shortcut with the same
+// outcome: a buffer in which the launch cannot race has no history; a shared variable that is only read, or only
+// updated by atomics, has a list in place of one; and a run of lanes whose cells are all settled is written without
+// step 2.
+//
+// Blind spots:
+//  - Three cells cannot hold every reader. A write that is ordered after the two that are kept, but not after one that
+//    was dropped, is missed.
+//  - What one lane acquires or releases counts for its whole warp (ordering.hpp).
+//  - Once the table of records is full, accesses are still checked but no longer remembered.
+//  - Only this run's paths are seen, so a lock that happened to be taken in a lucky order can hide a race.
 #include "checks/race/detector.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <thread>
 
-#include "engine/machine.hpp"
-#include "engine/special_registers.hpp"
+#include "engine/execute/machine.hpp"
 
 namespace warpwise::checks {
 namespace {
@@ -263,7 +287,7 @@ void Detector::forget_shared() {
     variable.state = SharedVariable::State::kUntouched;
     variable.listed.clear();
     variable.offsets.clear();
-    variable.latest_shape = 0;
+    variable.latest_arrangement = 0;
   }
 }
 
@@ -326,7 +350,8 @@ void Detector::check_shared(const Access& access) {
       variable.listed.size() < kMostListed) {
     variable.state = alone;
     if (access.pattern == Pattern::kScattered &&
-        (std::exchange(variable.latest_shape, access.shape) != access.shape || access.shape == 0)) {
+        (std::exchange(variable.latest_arrangement, access.arrangement) != access.arrangement ||
+         access.arrangement == 0)) {
       variable.offsets.insert(variable.offsets.end(), access.offsets, access.offsets + kLanes);
     }
     variable.listed.push_back({touch, static_cast<uint32_t>(variable.offsets.size())});

@@ -9,8 +9,8 @@
 #include "checks/race/handshakes.hpp"
 #include "checks/race/history.hpp"
 #include "checks/race/tickets.hpp"
-#include "engine/fault.hpp"
-#include "engine/launch.hpp"
+#include "engine/execute/fault.hpp"
+#include "engine/execute/launch.hpp"
 
 namespace warpwise::checks {
 
@@ -80,7 +80,7 @@ class Detector : public engine::BlockObserver {
     State state = State::kUntouched;
     std::vector<Listed> listed;
     std::vector<uint32_t> offsets;
-    uint64_t latest_shape = 0;  // Whose offsets are the last in the list.
+    uint64_t latest_arrangement = 0;  // Whose offsets are the last in the list.
     std::deque<Page> pages;
   };
   struct KnownBuffer {

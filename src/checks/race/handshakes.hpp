@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "checks/race/ordering.hpp"
-#include "engine/waiting.hpp"
+#include "engine/code/kernel.hpp"
 
 namespace warpwise::checks {
 

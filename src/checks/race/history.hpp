@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "checks/race/ordering.hpp"
-#include "engine/memory.hpp"
+#include "engine/memory/memory.hpp"
 
 namespace warpwise::checks {
 

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "checks/race/knowledge.hpp"
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 
 namespace warpwise::checks {
 

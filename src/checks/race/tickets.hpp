@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/events.hpp"
+#include "engine/execute/events.hpp"
 
 namespace warpwise::checks {
 

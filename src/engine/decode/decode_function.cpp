@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/addresses.hpp"
 #include "engine/decode/read_facts.hpp"
 #include "engine/isa/opcodes.hpp"
+#include "engine/memory/addresses.hpp"
 #include "report/symbols.hpp"
 
 namespace warpwise::engine {
@@ -24,9 +24,8 @@ FlowGraph decode_function(KernelBuilder& builder, const Program::Symbol& symbol,
 }
 
 FunctionDecoder::FunctionDecoder(KernelBuilder& builder, const Program::Symbol& symbol, uint32_t routine)
-    : builder(builder),
-      module(*symbol.module),
-      source(*symbol.function),
+    : FunctionContext(builder, *symbol.module, *symbol.function),
+      kernel_builder_(builder),
       routine_(routine),
       registers_(source.registers.size(), kUnused) {}
 
@@ -150,7 +149,7 @@ Address FunctionDecoder::address_of(const ptx::Operand& operand) {
   const ptx::Variable* variable = nullptr;
   uint64_t address = 0;
   if (operand.kind == Kind::kSymbol) {
-    const Program::Symbol* symbol = builder.program.resolve(module, operand.name);
+    const Program::Symbol* symbol = kernel_builder_.program.resolve(module, operand.name);
     if (symbol == nullptr)
       throw Unsupported("`" + report::demangle(operand.name) + "`, which no module with PTX defines");
     variable = symbol->variable;
@@ -161,7 +160,7 @@ Address FunctionDecoder::address_of(const ptx::Operand& operand) {
     return {frame, static_cast<int64_t>(offset) + operand.offset, Space::kLocal};
   } else {
     variable = &source.variables[operand.index];
-    if (variable->space != Space::kShared) address = builder.program.static_variable(module, *variable).address;
+    if (variable->space != Space::kShared) address = kernel_builder_.program.static_variable(module, *variable).address;
   }
   if (variable != nullptr && variable->space == Space::kShared) {
     return {builder.constant(builder.shared_variable(*variable), 32), operand.offset, Space::kShared};
@@ -169,8 +168,18 @@ Address FunctionDecoder::address_of(const ptx::Operand& operand) {
   return {builder.constant(address, 64), operand.offset, Space::kGlobal};
 }
 
-uint32_t FunctionDecoder::add_callee(const Program::Symbol& callee) {
-  const uint32_t routine = builder.routine(callee);
+std::optional<uint32_t> FunctionDecoder::add_callee(const std::string& name) {
+  const Program::Symbol* callee = kernel_builder_.program.resolve(module, name);
+  if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel) return std::nullopt;
+  return add_routine(*callee);
+}
+
+void FunctionDecoder::add_indirect_callees() {
+  for (const Program::Symbol* callee : kernel_builder_.program.indirect_targets()) add_routine(*callee);
+}
+
+uint32_t FunctionDecoder::add_routine(const Program::Symbol& callee) {
+  const uint32_t routine = kernel_builder_.routine(callee);
   if (std::ranges::find(graph_.callees, routine) == graph_.callees.end()) graph_.callees.push_back(routine);
   return routine;
 }
@@ -190,8 +199,7 @@ uint32_t FunctionDecoder::block_of_label(uint32_t label) { return block_at(sourc
 // A node with a control ends the current block, and begins another.
 void FunctionDecoder::append(Node node) {
   const Control control = node.control;
-  std::vector<uint32_t> successors;
-  if (control != Control::kCall) successors.swap(node.targets);
+  std::vector<uint32_t> successors = std::exchange(node.targets, {});
   graph_.blocks[current_].nodes.push_back(std::move(node));
   if (control == Control::kNone) return;
   const uint32_t next = new_block();
@@ -225,7 +233,7 @@ std::vector<Node> FunctionDecoder::nodes_of(const ptx::Instruction& instruction,
 // A guard becomes a branch round the instruction, so that no handler and no pass has to know of guards.
 void FunctionDecoder::decode_instruction(uint32_t index) {
   const ptx::Instruction& instruction = index < source.body.size() ? source.body[index] : kImpliedReturn;
-  site_ = builder.new_site(module, source, instruction);
+  site_ = kernel_builder_.new_site(module, source, instruction);
   if (blocks_.contains(index)) jump_to(blocks_[index]);
   std::optional<ptx::Instruction> retargeted;
   if (depot_offsets_.contains(index)) retargeted.emplace(instruction).operands[2].bits = depot_offsets_[index];

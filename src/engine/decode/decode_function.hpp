@@ -5,44 +5,35 @@
 #include <optional>
 #include <vector>
 
-#include "engine/decode/contraction.hpp"
 #include "engine/decode/decode_kernel.hpp"
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 
 namespace warpwise::engine {
 
 inline constexpr uint32_t kFrameAlignment = 16;
-constexpr uint32_t align_up(uint32_t size, uint32_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
-}
 
 FlowGraph decode_function(KernelBuilder& builder, const Program::Symbol& symbol, uint32_t routine);
 
-class FunctionDecoder {
+class FunctionDecoder final : public FunctionContext {
  public:
   FunctionDecoder(KernelBuilder& builder, const Program::Symbol& symbol, uint32_t routine);
   FlowGraph decode();
 
-  Reg reg(uint32_t index);
-  Reg upper_half(uint32_t index);  // Of a 128-bit register.
-  // Of a kVariable or kSymbol operand.
-  Address address_of(const ptx::Operand& operand);
-  // The offset among the kernel's parameters, if the operand names one.
-  std::optional<uint32_t> kernel_parameter(const ptx::Operand& operand) const;
-  uint32_t block_of_label(uint32_t label);
-  uint32_t add_callee(const Program::Symbol& callee);
-  uint32_t frame_bytes() const { return builder.code.routines[routine_].frame_bytes; }
-
-  KernelBuilder& builder;
-  const ptx::Module& module;
-  const ptx::Function& source;
-  Contraction contraction = find_contraction(module, source);
+  Reg reg(uint32_t index) override;
+  Reg upper_half(uint32_t index) override;
+  Address address_of(const ptx::Operand& operand) override;
+  std::optional<uint32_t> kernel_parameter(const ptx::Operand& operand) const override;
+  uint32_t block_of_label(uint32_t label) override;
+  uint32_t frame_bytes() const override { return builder.code.routines[routine_].frame_bytes; }
+  std::optional<uint32_t> add_callee(const std::string& name) override;
+  void add_indirect_callees() override;
 
  private:
   struct Place {
     uint32_t object = 0, offset = 0;
   };
 
+  uint32_t add_routine(const Program::Symbol& callee);
   void lay_out_kernel_parameters();
   void lay_out_frame();
   uint32_t place_in_frame(uint32_t variable, uint32_t offset);
@@ -55,6 +46,7 @@ class FunctionDecoder {
   void append(Node node);
   void jump_to(uint32_t block);
 
+  KernelBuilder& kernel_builder_;
   uint32_t routine_;
   FlowGraph graph_;
   uint32_t current_ = 0, site_ = 0;

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/addresses.hpp"
 #include "engine/decode/decode_function.hpp"
-#include "engine/decode/decoder.hpp"
-#include "engine/special_registers.hpp"
 #include "report/symbols.hpp"
 
 namespace warpwise::engine {
@@ -24,67 +21,7 @@ std::unique_ptr<Kernel> decode_kernel(Program& program, const Program::Symbol& e
 }
 
 KernelBuilder::KernelBuilder(Program& program, Kernel& kernel)
-    : program(program), kernel(kernel), code(*kernel.code), options(program.machine().options()) {
-  code.pointers.push_back({.unknown = true});
-  code.frame = fixed_register(64);
-  code.carry = fixed_register(32);
-}
-
-Reg KernelBuilder::new_register(unsigned bits) {
-  code.registers.push_back({static_cast<uint16_t>(bits)});
-  return code.registers.size() - 1;
-}
-
-Reg KernelBuilder::fixed_register(unsigned bits) {
-  const Reg reg = new_register(bits);
-  code.registers[reg].home = Register::Home::kWarp;
-  code.place_in_warp(code.registers[reg]);
-  return reg;
-}
-
-Reg KernelBuilder::preset(Preset preset, unsigned bits) {
-  const auto [entry, added] = presets_.try_emplace({preset.kind, preset.value, preset.bytes, bits});
-  if (!added) return entry->second;
-  const bool special = preset.kind == Preset::Kind::kSpecial;
-  if (special && special_registers()[preset.value].varies == SpecialRegister::Varies::kByThread) {
-    preset.reg = fixed_register(bits);
-  } else {
-    preset.reg = new_register(bits);
-    Register& reg = code.registers[preset.reg];
-    reg.home = Register::Home::kBlock;
-    reg.place = code.block_bank_bytes | 1;
-    code.block_bank_bytes += std::max(reg.bytes(), 64U);
-  }
-  code.uses_grid_workspace |= special && special_registers()[preset.value].name.starts_with("%envreg");
-  if (preset.kind == Preset::Kind::kLiteral) literals_[preset.reg] = preset.value;
-  code.presets.push_back(preset);
-  return entry->second = preset.reg;
-}
-
-Reg KernelBuilder::constant(uint64_t value, unsigned bits) {
-  return preset({.value = bits == 1 ? uint64_t{value != 0} : value & ~uint64_t{0} >> (64 - bits)}, bits);
-}
-
-std::optional<uint64_t> KernelBuilder::literal(Reg reg) const {
-  const auto found = literals_.find(reg);
-  return found != literals_.end() ? std::optional(found->second) : std::nullopt;
-}
-
-uint32_t KernelBuilder::shared_variable(const ptx::Variable& variable) {
-  if (variable.size == 0) {
-    dynamic_alignment_ = std::max({dynamic_alignment_, variable.alignment, 16U});
-    return shared_address(kDynamicSharedSlot);
-  }
-  if (!shared_slots_.contains(&variable)) {
-    const uint32_t slot = kDynamicSharedSlot + 1 + kernel.shared.size();
-    if (slot == kSharedSlots) throw Unsupported("a kernel with more than 1000 shared variables");
-    shared_slots_[&variable] = slot;
-    const uint32_t offset = align_up(kernel.static_shared_bytes, variable.alignment);
-    kernel.shared.push_back({report::variable_name(variable.name), offset, static_cast<uint32_t>(variable.size)});
-    if (variable.name != kReservedSharedName) kernel.static_shared_bytes = offset + variable.size;
-  }
-  return shared_address(shared_slots_[&variable]);
-}
+    : CodeBuilder(kernel, program.machine().options()), program(program) {}
 
 uint32_t KernelBuilder::routine(const Program::Symbol& function) {
   const auto [entry, added] = code.routine_at.try_emplace(function.address, functions_.size());
@@ -144,11 +81,6 @@ void KernelBuilder::run_passes(FlowGraph& graph, uint32_t routine) {
   graph.live_in = {};
 }
 
-void KernelBuilder::lay_out_shared_memory() {
-  if (dynamic_alignment_ == 0) return;
-  kernel.shared.push_back({{}, align_up(kernel.static_shared_bytes, dynamic_alignment_), 0});
-}
-
 // Also decides which routines must save their registers: those that can reach themselves.
 void KernelBuilder::size_stack(const std::vector<FlowGraph>& graphs) {
   enum State : uint8_t { kNew, kOpen, kDone };
@@ -182,11 +114,11 @@ void KernelBuilder::lay_out(Node moved) {
   const Node& node = code.nodes.emplace_back(std::move(moved));
   Op& op = code.ops.emplace_back(code.lay_out(node, kernel.sites[node.site]));
   const size_t operands = node.outputs.size() + node.inputs.size();
-  if (node.flow != Flow::kMemory || node.inputs.empty() || operands > Op::kShapeKey) return;
-  const auto shape = shapes_.try_emplace({node.inputs[0], node.space, node.role, operands << 8 | node.element.bits},
-                                         shapes_.size() + 1);
-  op.at[Op::kShapeKey] = 2 * shape.first->second + (node.wide_address ? 1 : 0);
-  code.shapes = shapes_.size();
+  if (node.flow != Flow::kMemory || node.inputs.empty() || operands > Op::kCacheKey) return;
+  const auto key = cache_keys_.try_emplace({node.inputs[0], node.space, node.role, operands << 8 | node.element.bits},
+                                           cache_keys_.size() + 1);
+  op.at[Op::kCacheKey] = 2 * key.first->second + (node.wide_address ? 1 : 0);
+  code.cache_keys = cache_keys_.size();
 }
 
 void KernelBuilder::lay_out(std::vector<FlowGraph>& graphs) {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "engine/addresses.hpp"
-#include "engine/decode/function.hpp"
+#include "engine/decode/flow_graph.hpp"
+#include "engine/memory/addresses.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -124,7 +124,7 @@ class PointerTracer {
     // What is multiplied is an index, wherever it was loaded from.
     if (node.role == Role::kScale) sources &= ~kUnknown;
     const bool from_elsewhere = node.flow == Flow::kMemory || node.flow == Flow::kClean;
-    const bool from_halves = node.flow == Flow::kMoveBits && node.inputs.size() > 1 && node.controls == 0;
+    const bool from_halves = node.flow == Flow::kMoveBits && node.inputs.size() > 1 && node.steering == 0;
     if (from_elsewhere || from_halves) sources = kUnknown;
     bool changed = false;
     for (Reg output : node.outputs) {
@@ -207,7 +207,7 @@ class DataTracer {
     const bool on_chip = node.space == Space::kLocal || node.space == Space::kShared;
     const Pointer& pointer = kernel_.code->pointers[node.pointer];
     if (node.control == Control::kCall) {
-      for (uint32_t callee : node.inputs.empty() ? node.targets : graph.callees) {
+      for (uint32_t callee : node.inputs.empty() ? std::vector{node.callee} : graph.callees) {
         raise(routines_[callee], level == kData ? kData : floor);
       }
     } else if (node.role == Role::kStore || node.role == Role::kAtomic) {

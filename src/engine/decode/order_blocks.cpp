@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/decode/function.hpp"
+#include "engine/decode/flow_graph.hpp"
 
 namespace warpwise::engine {
 namespace {

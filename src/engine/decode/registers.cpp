@@ -3,8 +3,8 @@
 #include <array>
 #include <queue>
 
-#include "engine/decode/function.hpp"
-#include "engine/unset.hpp"
+#include "engine/decode/flow_graph.hpp"
+#include "engine/execute/unset.hpp"
 
 namespace warpwise::engine {
 namespace {

@@ -6,7 +6,7 @@
 #include "engine/decode/decode_kernel.hpp"
 #include "engine/isa/opcodes.hpp"
 #include "engine/isa/rounding_errors.hpp"
-#include "engine/rounding_error.hpp"
+#include "engine/shadow/rounding_error.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -93,7 +93,7 @@ class ErrorTracker {
     };
     std::ranges::for_each(node.outputs, visit);
     for (size_t at = 0; at < node.inputs.size() && !converts_integer(node.error); ++at) {
-      if (at >= 32 || (node.controls >> at & 1) == 0) visit(node.inputs[at]);
+      if (at >= 32 || (node.steering >> at & 1) == 0) visit(node.inputs[at]);
     }
   }
 
@@ -134,23 +134,22 @@ class ErrorTracker {
     return 0;
   }
 
-  // Adding a huge literal is how code rounds to an integer on purpose, and x - floor(x) how it wraps round.
   bool rounds_on_purpose(const Node& node) const {
-    if (node.error == ErrorRule::kSubtract && whole_numbers_.contains(node.inputs[1])) return true;
-    if (node.error == ErrorRule::kFusedMultiplyAdd && negated_wholes_.contains(node.inputs[2])) return true;
-    const bool adds = node.error == ErrorRule::kAdd || node.error == ErrorRule::kSubtract;
-    if (!adds && node.error != ErrorRule::kFusedMultiplyAdd) return false;
-    const auto literal = builder_.literal(node.inputs.back());
-    if (!literal) return false;
-    const bool wide = bits(node.outputs[0]) == 64;
-    const double size =
-        std::abs(wide ? std::bit_cast<double>(*literal) : std::bit_cast<float>(static_cast<uint32_t>(*literal)));
-    const double last_fraction = wide ? 0x1p52 : 0x1p23;
-    return size >= last_fraction && size < 2 * last_fraction;
+    const bool fused = node.error == ErrorRule::kFusedMultiplyAdd, subtracts = node.error == ErrorRule::kSubtract;
+    if (!fused && !subtracts && node.error != ErrorRule::kAdd) return false;
+    const Reg last = node.inputs.back();
+    Addition addition{.bits = bits(node.outputs[0]),
+                      .subtracts_whole_number =
+                          (subtracts && whole_numbers_.contains(last)) || (fused && negated_wholes_.contains(last))};
+    if (const auto literal = builder_.literal(last)) {
+      addition.literal =
+          addition.bits == 64 ? std::bit_cast<double>(*literal) : std::bit_cast<float>(static_cast<uint32_t>(*literal));
+    }
+    return builder_.options.precision_policy.rounds_on_purpose(addition);
   }
 
   void add_shadow(const Node& of, unsigned result_bits, std::vector<Reg> outputs, std::vector<Reg> inputs,
-                  int64_t count = 0) {
+                  uint8_t elements = 0) {
     const Handler run = rounding_error_handler(of.error, result_bits, bits(of.inputs[0]), builder_.options.vector_path);
     nodes_.push_back({.run = run,
                       .outputs = std::move(outputs),
@@ -158,7 +157,7 @@ class ErrorTracker {
                       .site = of.site,
                       .flow = Flow::kClean,
                       .error = of.error,
-                      .displacement = count});
+                      .elements = elements});
   }
 
   void declare_exact(Reg reg, uint32_t site) {
@@ -187,7 +186,7 @@ class ErrorTracker {
       Node twin = node;
       twin.outputs = errors_of(node.outputs, true);
       for (size_t at = 0; at < node.inputs.size(); ++at) {
-        if ((node.controls >> at & 1) == 0) twin.inputs[at] = error_input(node.inputs[at]);
+        if ((node.steering >> at & 1) == 0) twin.inputs[at] = error_input(node.inputs[at]);
       }
       twin.flow = Flow::kClean;
       nodes_.push_back(std::move(twin));
@@ -211,7 +210,7 @@ class ErrorTracker {
     if (!node.stores_errors) return;
     for (Reg error : errors_of(std::span(node.inputs).subspan(1), false)) operands.push_back(error);
     add_shadow(node, node.element.bits, {}, std::move(operands), node.inputs.size() - 1);
-    nodes_.back().mode = sizes;
+    nodes_.back().float_bytes = sizes;
   }
 
   void instrument_arithmetic(Node node) {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/access.hpp"
-#include "engine/addresses.hpp"
-#include "engine/grid.hpp"
+#include "engine/execute/access.hpp"
+#include "engine/execute/grid.hpp"
+#include "engine/execute/unset.hpp"
 #include "engine/isa/opcodes.hpp"
-#include "engine/unset.hpp"
+#include "engine/memory/addresses.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -149,7 +149,7 @@ void run_barrier(const Op& op, Warp& warp, LaneMask lanes) {
     for (Reg output : node.outputs) warp.put(output, lane, {result, {}});
   }
   events.flush();
-  warp.block->latest = {};
+  warp.block->accesses.forget_latest();
 }
 
 void emit_barrier(Decoder& d, BarrierAction action, size_t address, std::vector<Reg> outputs, Reg count, Reg bytes) {

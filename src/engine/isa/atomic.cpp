@@ -7,10 +7,10 @@
 #include <functional>
 #include <mutex>
 
-#include "engine/access.hpp"
+#include "engine/execute/access.hpp"
+#include "engine/execute/unset.hpp"
 #include "engine/isa/float_format.hpp"
 #include "engine/isa/opcodes.hpp"
-#include "engine/unset.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -89,9 +89,8 @@ void update_unset(const Op& op, Warp& warp, const Access& access, unsigned lane,
 }
 
 std::span<Access> locate_atomic(const Op& op, Warp& warp, LaneMask lanes, uint32_t width) {
-  Block& block = *warp.block;
-  if (locate(op, warp, lanes, op.at[op.node->outputs.size()], width, AccessKind::kAtomic) != nullptr)
-    return block.latest;
+  Arrangement* found = locate(op, warp, lanes, op.at[op.node->outputs.size()], width, AccessKind::kAtomic);
+  if (found != nullptr) return {&found->access, 1};
   const Request request = request_of(op, warp, lanes, AccessKind::kAtomic, width);
   const std::span<Access> parts = resolve(op, warp, request);
   for (const Access& access : parts) lanes &= ~access.lanes;

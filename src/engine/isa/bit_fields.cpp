@@ -103,14 +103,14 @@ uint64_t field_mask(const uint64_t* in, uint32_t wraps) {
 void bfe(Decoder& d) {
   const Type type = d.take_type();
   const std::vector<Reg> inputs = {d.input(1, type), d.input(2, kWord), d.input(3, kWord)};
-  scalar<extract_field>(d, IntegerFormat::of(type), d.output(0, type), inputs, Flow::kMoveBits).controls = 2 | 4;
+  scalar<extract_field>(d, IntegerFormat::of(type), d.output(0, type), inputs, Flow::kMoveBits).steering = 2 | 4;
 }
 
 void bfi(Decoder& d) {
   const Type type = d.take_type();
   d.scalar(insert_field, d.output(0, type), {d.input(1, type), d.input(2, type), d.input(3, kWord), d.input(4, kWord)},
            type.bits, Flow::kMoveBits)
-      .controls = 4 | 8;
+      .steering = 4 | 8;
 }
 
 void brev(Decoder& d) {
@@ -132,7 +132,7 @@ void prmt(Decoder& d) {
     d.scalar(selector_for_mode, selector, {choice}, *mode);
   }
   d.scalar(permute_bytes, d.output(0, type), {d.input(1, type), d.input(2, type), selector}, 0, Flow::kMoveBits)
-      .controls = 4;
+      .steering = 4;
 }
 
 void bfind(Decoder& d) {
@@ -149,7 +149,7 @@ void fns(Decoder& d) {
 void szext(Decoder& d) {
   const Type type = d.take_type();
   const ExtendMode mode{type.kind == Type::Class::kSigned, take_wraps(d) != 0};
-  scalar<extend_low_bits>(d, mode, d.output(0, type), {d.input(1, type), d.input(2, kWord)}, Flow::kMoveBits).controls =
+  scalar<extend_low_bits>(d, mode, d.output(0, type), {d.input(1, type), d.input(2, kWord)}, Flow::kMoveBits).steering =
       2;
 }
 

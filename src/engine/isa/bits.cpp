@@ -52,13 +52,13 @@ void shl(Decoder& d) {
   const Type type = d.take_type();
   Node& node = type.bits == 64 ? d.lanewise<shifted_left<uint64_t>>(Flow::kMoveBits)
                                : d.lanewise<shifted_left<uint32_t>>(Flow::kMoveBits);
-  node.controls = 2;
+  node.steering = 2;
   node.role = Role::kScale;
 }
 
 void shr(Decoder& d) {
   d.dispatch<int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(
-      d.take_type(), [&]<class T>() { d.lanewise<shifted_right<T>>(Flow::kMoveBits).controls = 2; });
+      d.take_type(), [&]<class T>() { d.lanewise<shifted_right<T>>(Flow::kMoveBits).steering = 2; });
 }
 
 template <bool Left>
@@ -73,7 +73,7 @@ void shf(Decoder& d) {
   const Handler run = left ? d.handler<Lanewise<funnel<true>>::run>() : d.handler<Lanewise<funnel<false>>::run>();
   const std::vector<Reg> inputs = {d.input(1, type), d.input(2, type), d.input(3, type),
                                    d.constant(wraps ? 31 : ~0U, 32)};
-  d.emit(run, {d.output(0, type)}, inputs, Flow::kMoveBits).controls = 4 | 8;
+  d.emit(run, {d.output(0, type)}, inputs, Flow::kMoveBits).steering = 4 | 8;
 }
 
 uint32_t looked_up(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {

@@ -5,9 +5,8 @@
 #include <bit>
 #include <cstdio>
 
-#include "engine/access.hpp"
-#include "engine/decode/decode_function.hpp"
-#include "engine/grid.hpp"
+#include "engine/execute/access.hpp"
+#include "engine/execute/grid.hpp"
 #include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {
@@ -214,7 +213,7 @@ bool call_builtin(Decoder& d, std::string_view name, const ptx::Operand* results
   }
   const ptx::Operand* result = results != nullptr && !results->elements.empty() ? results->elements.data() : nullptr;
   if (builtin->returns) outputs.push_back(d.temporary(result != nullptr ? type_of(*result).bits : 64));
-  d.emit(builtin->run, outputs, inputs, Flow::kMemory).controls = 1;
+  d.emit(builtin->run, outputs, inputs, Flow::kMemory).steering = 1;
   if (builtin->returns && result != nullptr) emit_store(d, d.function.address_of(*result), type_of(*result), outputs);
   if (builtin->run == run_assert) d.emit(nullptr, {}, {}, Flow::kClean).control = Control::kExit;
   return true;

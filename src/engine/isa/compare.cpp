@@ -108,7 +108,7 @@ void compare(Decoder& d, std::span<const Reg> results) {
     for (size_t at = 0; at < results.size(); ++at) {
       d.emit(test_handler<T>(d, comparison.test), {results[at]}, {sides[0][at], sides[1][at]},
              test_flow<T>(comparison.test))
-          .displacement = comparison.negated ? -1 : 0;
+          .inverts = comparison.negated;
     }
   });
 }
@@ -134,7 +134,7 @@ void setp(Decoder& d) {
 void select(Decoder& d, Reg to, Reg a, Reg b, Reg first) {
   Node& node = d.bits(to) > 32 ? d.lanewise<choice<uint64_t>>(to, {a, b, first}, Flow::kMoveValues)
                                : d.lanewise<choice<uint32_t>>(to, {a, b, first}, Flow::kMoveValues);
-  node.controls = 4;
+  node.steering = 4;
   node.error = ErrorRule::kCopy;
 }
 
@@ -169,7 +169,7 @@ void slct(Decoder& d) {
   if (selector == kTypeOf<float>) {
     d.lanewise<less_or_equal<float>>(first, {zero, d.take("ftz") ? flush_subnormals(d, FloatFormat::kF32, c) : c});
   } else {
-    d.lanewise<less<int32_t>>(first, {c, zero}).displacement = -1;
+    d.lanewise<less<int32_t>>(first, {c, zero}).inverts = true;
   }
   select(d, d.output(0, type), d.input(1, type), d.input(2, type), first);
 }

@@ -1,8 +1,7 @@
 // Branches, calls and the ways in which a thread ends. The scheduler carries these out.
 #include <algorithm>
 
-#include "engine/decode/decode_function.hpp"
-#include "engine/grid.hpp"
+#include "engine/execute/grid.hpp"
 #include "engine/isa/opcodes.hpp"
 #include "report/symbols.hpp"
 
@@ -44,14 +43,14 @@ void call(Decoder& d) {
       throw Unsupported("a call that passes values in registers");
     }
   }
-  FunctionDecoder& function = d.function;
+  FunctionContext& function = d.function;
   if (target.kind != Kind::kSymbol) {
-    for (const Program::Symbol* callee : function.builder.program.indirect_targets()) function.add_callee(*callee);
-    end_block(d, Control::kCall, {d.input(target, kTypeOf<uint64_t>)}).mode = function.frame_bytes();
+    function.add_indirect_callees();
+    end_block(d, Control::kCall, {d.input(target, kTypeOf<uint64_t>)}).caller_frame_bytes = function.frame_bytes();
     return;
   }
-  const Program::Symbol* callee = function.builder.program.resolve(function.module, target.name);
-  if (callee == nullptr || callee->function == nullptr || callee->function->is_kernel) {
+  const std::optional<uint32_t> callee = function.add_callee(target.name);
+  if (!callee) {
     if (call_builtin(d, target.name, results, arguments)) return;
     const bool launches = target.name.find("cudaCDP") != std::string::npos || target.name.starts_with("cuda") ||
                           target.name.starts_with("__cuda_syscall_cnp");
@@ -59,8 +58,8 @@ void call(Decoder& d) {
                       report::signature_of(target.name).name + "`");
   }
   Node& node = end_block(d, Control::kCall);
-  node.mode = function.frame_bytes();
-  node.targets = {function.add_callee(*callee)};
+  node.caller_frame_bytes = function.frame_bytes();
+  node.callee = *callee;
 }
 
 void ret(Decoder& d) { end_block(d, d.function.source.is_kernel ? Control::kExit : Control::kReturn); }

@@ -6,7 +6,6 @@
 #include <limits>
 #include <numbers>
 
-#include "engine/decode/decode_function.hpp"
 #include "engine/isa/halves.hpp"
 #include "engine/isa/mode.hpp"
 

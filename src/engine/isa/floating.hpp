@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 #include "engine/isa/float_format.hpp"
 
 namespace warpwise::engine::floating {

@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 #include "engine/isa/float_format.hpp"
 #include "engine/isa/mode.hpp"
 

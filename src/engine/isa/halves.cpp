@@ -51,7 +51,7 @@ uint32_t flushed_half(uint32_t bits, uint32_t infinity) { return (bits & infinit
 std::vector<Reg> split_halves(Decoder& d, Reg whole) {
   const std::vector<Reg> halves = {d.temporary(16), d.temporary(16)};
   for (size_t at = 0; at < 2; ++at) {
-    d.lanewise<half_of>(halves[at], {whole, d.constant(16 * at, 32)}, Flow::kMoveBits).controls = 2;
+    d.lanewise<half_of>(halves[at], {whole, d.constant(16 * at, 32)}, Flow::kMoveBits).steering = 2;
   }
   return halves;
 }

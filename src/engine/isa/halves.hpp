@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 #include "engine/isa/float_format.hpp"
 
 namespace warpwise::engine {

@@ -1,7 +1,7 @@
 // The integer forms of the arithmetic instructions, which arithmetic.cpp chooses by type.
 #pragma once
 
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 
 namespace warpwise::engine::integer {
 

@@ -1,71 +1,14 @@
 // Lifts the meaning of an instruction for one thread to a whole warp, once for each vector path.
 #pragma once
 
-#include <array>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "engine/block.hpp"
-#include "engine/machine.hpp"
+#include "engine/code/vector.hpp"
+#include "engine/execute/block.hpp"
 
 namespace warpwise::engine {
-
-// The same code, compiled for each instruction set with everything that it calls inlined.
-template <auto Body, class Signature = decltype(+Body)>
-struct Paths;
-template <auto Body, class Result, class... Arguments>
-struct Paths<Body, Result (*)(Arguments...)> {
-  [[gnu::flatten]] static Result portable(Arguments... arguments) { return Body(arguments...); }
-#ifdef __x86_64__
-  [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,popcnt")]] static Result avx2(Arguments... arguments) {
-    return Body(arguments...);
-  }
-  [[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,bmi,bmi2,popcnt")]] static Result avx512(
-      Arguments... arguments) {
-    return Body(arguments...);
-  }
-#endif
-};
-
-template <auto Body>
-decltype(+Body) vectorised([[maybe_unused]] VectorPath path) {
-#ifdef __x86_64__
-  if (path == VectorPath::kAvx512) return Paths<Body>::avx512;
-  if (path == VectorPath::kAvx2) return Paths<Body>::avx2;
-#endif
-  return Paths<Body>::portable;
-}
-
-// A loop for the compiler to vectorise: no lane may read what another writes.
-template <class Body>
-inline void for_all_lanes(Body body) {
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
-  for (unsigned lane = 0; lane < kLanes; ++lane) body(lane);
-}
-
-// Testing against a table vectorises on every path; shifting by the lane does not.
-template <class T>
-alignas(64) inline constexpr std::array<T, kLanes> kLaneBits = [] {
-  std::array<T, kLanes> bits{};
-  for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = lane_bit(lane);
-  return bits;
-}();
-
-// All ones in the chosen lanes, and zero in the others.
-template <class T>
-inline T lane_filter(LaneMask lanes, unsigned lane) {
-  return (T{lanes} & kLaneBits<T>[lane]) != 0 ? ~T{0} : T{0};
-}
-
-template <class T>
-void blend_lanes(void* to, const void* from, LaneMask lanes) {
-  for_all_lanes([=](unsigned lane) {
-    const T fresh = static_cast<const T*>(from)[lane], old = static_cast<T*>(to)[lane];
-    static_cast<T*>(to)[lane] = (T{lanes} & kLaneBits<T>[lane]) != 0 ? fresh : old;
-  });
-}
 
 // How a register stores a T.
 template <class T>
@@ -100,7 +43,7 @@ inline void write_lanes(Warp& warp, uint32_t place, LaneMask lanes, Compute valu
 }
 
 // The handler for a function of one thread's values. The function also runs on the garbage in idle lanes, so it must
-// not trap. A predicate result is xor-ed with the node's displacement, which makes negation free.
+// not trap. A predicate result is xor-ed with the op's inversion, which makes negation free.
 template <auto Meaning, class Signature = decltype(+Meaning)>
 struct Lanewise;
 template <auto Meaning, class Result, class... Arguments>
@@ -121,7 +64,7 @@ struct Lanewise<Meaning, Result (*)(Arguments...)> {
     if constexpr (std::is_same_v<Result, bool>) {
       LaneMask value = 0;
       for_all_lanes([&](unsigned lane) { value |= (0U - Meaning(inputs[lane]...)) & kLaneBits<uint32_t>[lane]; });
-      write_predicate(warp, op.at[0], lanes, value ^ static_cast<LaneMask>(op.displacement));
+      write_predicate(warp, op.at[0], lanes, value ^ op.inversion);
     } else {
       write_lanes<Result>(warp, op.at[0], lanes, [=](unsigned lane) { return Meaning(inputs[lane]...); });
     }

@@ -1,9 +1,9 @@
 // The instructions in which a whole warp works on a matrix.
-#include "engine/access.hpp"
+#include "engine/execute/access.hpp"
+#include "engine/execute/unset.hpp"
 #include "engine/isa/floating.hpp"
 #include "engine/isa/matrix_product.hpp"
 #include "engine/isa/opcodes.hpp"
-#include "engine/unset.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -264,7 +264,7 @@ void transfer_matrices(Decoder& d) {
   Node& node = Loads ? d.access(load_matrices, Role::kLoad, address, matrices, {})
                      : d.access(store_matrices, Role::kStore, address, {}, matrices);
   node.mode = d.take("trans") ? 1 : 0;
-  node.controls = 0;
+  node.steering = 0;
   node.element = kWord;
   meet_whole_warp(d, true);
 }

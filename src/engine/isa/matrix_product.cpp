@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "engine/execute/unset.hpp"
 #include "engine/isa/floating.hpp"
-#include "engine/unset.hpp"
 
 namespace warpwise::engine {
 namespace {

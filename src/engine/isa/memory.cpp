@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "engine/access.hpp"
-#include "engine/decode/decode_function.hpp"
+#include "engine/execute/access.hpp"
 #include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {
@@ -46,9 +45,9 @@ uint64_t extend(uint64_t bits, Type type) {
 template <class T, unsigned Count>
 void load(const Op& op, Warp& warp, LaneMask lanes) {
   Block& block = *warp.block;
-  const Shape* shape = locate(op, warp, lanes, op.at[Count], Count * sizeof(T), AccessKind::kLoad);
-  if (shape == nullptr || !is_set(shape->access)) return load_generally(op, warp, lanes);
-  const Access& access = shape->access;
+  const Arrangement* arrangement = locate(op, warp, lanes, op.at[Count], Count * sizeof(T), AccessKind::kLoad);
+  if (arrangement == nullptr || !is_set(arrangement->access)) return load_generally(op, warp, lanes);
+  const Access& access = arrangement->access;
   announce(block, access);
   for (unsigned element = 0; element < Count; ++element) {
     const T* from = reinterpret_cast<const T*>(access.storage->bytes() + access.base) + element;
@@ -62,8 +61,8 @@ void load(const Op& op, Warp& warp, LaneMask lanes) {
       for (unsigned lane : EachLane(lanes)) to[lane] = static_cast<Cell<T>>(value_at(access.offsets[lane]));
     } else if (access.pattern == Access::Pattern::kConsecutive) {
       for_all_lanes([=](unsigned lane) { to[lane] = static_cast<Cell<T>>(from[size_t{lane} * Count]); });
-    } else if (sizeof(T) == 4 && shape->windows == Shape::Windows::kFit) {
-      gather_by_windows(*shape, from, to);
+    } else if (sizeof(T) == 4 && arrangement->windows == Arrangement::Windows::kFit) {
+      gather_by_windows(*arrangement, from, to);
     } else {
       for_all_lanes([&](unsigned lane) { to[lane] = static_cast<Cell<T>>(value_at(access.offsets[lane])); });
     }
@@ -75,9 +74,10 @@ template <class T, unsigned Count>
 void store(const Op& op, Warp& warp, LaneMask lanes) {
   Block& block = *warp.block;
   const bool all_set = !warp.unset.any() || !stores_unset(op, warp, lanes);
-  Shape* shape = all_set ? locate(op, warp, lanes, op.at[0], Count * sizeof(T), AccessKind::kStore) : nullptr;
-  if (shape == nullptr) return store_generally(op, warp, lanes);
-  Access& access = shape->access;
+  Arrangement* arrangement =
+      all_set ? locate(op, warp, lanes, op.at[0], Count * sizeof(T), AccessKind::kStore) : nullptr;
+  if (arrangement == nullptr) return store_generally(op, warp, lanes);
+  Access& access = arrangement->access;
   attach_values(access, warp, op.at + 1, Count, sizeof(T) == 8);
   announce(block, access);
   prepare_store(op, warp, access);

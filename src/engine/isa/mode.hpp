@@ -4,7 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 
 namespace warpwise::engine {
 

@@ -1,9 +1,8 @@
 // Copies between registers, packing, and casts of addresses.
-#include "engine/addresses.hpp"
-#include "engine/decode/decode_kernel.hpp"
-#include "engine/grid.hpp"
+#include "engine/execute/grid.hpp"
 #include "engine/isa/halves.hpp"
 #include "engine/isa/opcodes.hpp"
+#include "engine/memory/addresses.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -121,7 +120,7 @@ void join_bits(Decoder& d, Reg whole, const std::vector<Reg>& parts, unsigned wi
   }
 }
 
-Node copy_node(const KernelBuilder& builder, Reg to, Reg from, uint32_t site) {
+Node copy_node(const CodeBuilder& builder, Reg to, Reg from, uint32_t site) {
   const unsigned bits = builder.code.registers[to].bits;
   const VectorPath path = builder.options.vector_path;
   const Handler run = bits == 1   ? copy_predicate

@@ -6,11 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/decode/decoder.hpp"
+#include "engine/isa/decoder.hpp"
 
 namespace warpwise::engine {
-
-class KernelBuilder;
 
 struct Opcode {
   std::string_view name;
@@ -39,7 +37,7 @@ std::span<const Opcode> control_opcodes();
 std::span<const Opcode> texture_opcodes();
 
 // Pieces of instructions that others are made from.
-Node copy_node(const KernelBuilder& builder, Reg to, Reg from, uint32_t site);
+Node copy_node(const CodeBuilder& builder, Reg to, Reg from, uint32_t site);
 Node refusal_node(std::string what, uint32_t site);
 void change_cell_size(Decoder& d, Reg to, Reg from, bool is_signed);
 void invert_bits(Decoder& d, Reg to, Reg from);

@@ -1,161 +1,34 @@
-// Errors are found with error-free transformations in the value's own type, so a float is shadowed by about 48 bits
-// and a double by about 106, at vector speed.
 #include "engine/isa/rounding_errors.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <numbers>
 
-#include "engine/access.hpp"
-#include "engine/grid.hpp"
+#include "engine/execute/access.hpp"
+#include "engine/execute/grid.hpp"
+#include "engine/execute/unset.hpp"
 #include "engine/isa/lanewise.hpp"
-#include "engine/rounding_error.hpp"
-#include "engine/unset.hpp"
+#include "engine/shadow/error_rules.hpp"
 
 namespace warpwise::engine {
 namespace {
 
-template <class T>
-struct Tracked {
-  T value, error;
-};
+const PrecisionPolicy& policy_of(const Warp& warp) { return warp.block->grid->machine.options().precision_policy; }
 
-// a + b - result, exactly, if `result` is near the rounded sum.
-template <class T>
-T sum_residue(T a, T b, T result) {
-  const T sum = a + b, b_part = sum - a;
-  return (sum - result) + ((a - (sum - b_part)) + (b - b_part));
-}
-template <class T>
-T inherited_by_product(Tracked<T> a, Tracked<T> b) {
-  return std::fma(a.value + a.error, b.error, b.value * a.error);
-}
-
-template <class T>
-T of_sum(T r, Tracked<T> a, Tracked<T> b) {
-  return sum_residue(a.value, b.value, r) + (a.error + b.error);
-}
-template <class T>
-T of_difference(T r, Tracked<T> a, Tracked<T> b) {
-  return of_sum(r, a, {-b.value, -b.error});
-}
-template <class T>
-T of_product(T r, Tracked<T> a, Tracked<T> b) {
-  return std::fma(a.value, b.value, -r) + inherited_by_product(a, b);
-}
-template <class T>
-T of_fused(T r, Tracked<T> a, Tracked<T> b, Tracked<T> c) {
-  const T product = a.value * b.value;
-  return (sum_residue(product, c.value, r) + std::fma(a.value, b.value, -product)) +
-         (inherited_by_product(a, b) + c.error);
-}
-template <class T>
-T of_quotient(T r, Tracked<T> a, Tracked<T> b) {
-  return (std::fma(-r, b.value, a.value) + std::fma(-r, b.error, a.error)) / (b.value + b.error);
-}
-template <class T>
-T of_reciprocal(T r, Tracked<T> a) {
-  return of_quotient<T>(r, {1, 0}, a);
-}
-template <class T>
-T of_root(T r, Tracked<T> a) {
-  return (std::fma(-r, r, a.value) + a.error) / (r + std::sqrt(std::max<T>(a.value + a.error, 0)));
-}
-template <class T>
-T of_reciprocal_root(T r, Tracked<T> a) {
-  const T root = std::sqrt(a.value);
-  return of_reciprocal<T>(r, {root, of_root(root, a)});
-}
-// The approximate functions pass their argument's error on, to first order, and add none.
-template <class T>
-T of_power_of_two(T r, Tracked<T> a) {
-  return r * a.error * std::numbers::ln2_v<T>;
-}
-template <class T>
-T of_logarithm(T, Tracked<T> a) {
-  return a.error / a.value * std::numbers::log2e_v<T>;
-}
-template <class T>
-T of_negation(T, Tracked<T> a) {
-  return -a.error;
-}
-template <class T>
-T of_choice(T r, Tracked<T> a, Tracked<T> b) {
-  const T own = r == a.value    ? a.error
-                : r == b.value  ? b.error
-                : r == -a.value ? -a.error
-                : r == -b.value ? -b.error
-                                : T{0};
-  // Exact arithmetic may have chosen the other, as when a variance that came out negative is clamped to zero.
-  const Tracked<T> other = r == a.value ? b : a;
-  const T to_other = (other.value - r) + other.error;
-  const bool overtakes = (other.value < r) ? to_other > own : (other.value > r) & (to_other < own);
-  return overtakes & ((r == a.value) | (r == b.value)) ? to_other : own;
-}
-template <class T>
-T of_opaque(T, Tracked<T>) {
-  return 0;
-}
-template <class To, class From>
-To of_conversion(To r, Tracked<From> a) {
-  return static_cast<To>((double{a.value} - r) + a.error);
-}
-
-template <class T>
-T relative_error(Tracked<T> x) {
-  return x.error == 0 ? 0 : std::abs(x.error / x.value);
-}
-
-// The absolute value or the square of a difference measures a misfit, and a solver drives that down to rounding error
-// on purpose.
-template <class T>
-bool measures_misfit(const Op& op, std::span<const Tracked<T>> inputs) {
-  const ErrorRule rule = op.node->error;
-  if (rule == ErrorRule::kSelect) return op.site->facts.is(Operation::kAbsolute);
-  const bool multiplies =
-      rule == ErrorRule::kMultiply || (rule == ErrorRule::kFusedMultiplyAdd && inputs[2].value >= 0);
-  return multiplies && inputs[0].value == inputs[1].value && relative_error(inputs[0]) > kLossThreshold<T> / 4;
-}
-
-// Whether good inputs gave a bad result only because their errors were magnified a little, as they are step after step
-// in a chaotic system. No line is to blame for that, and a wider type would merely put it off. Digits are lost for a
-// reason where they cancel all at once, or where roundings pile up.
-template <class T, class From>
-bool drifts(const Op& op, Tracked<T> result, std::span<const Tracked<From>> inputs) {
-  constexpr T kLeastCancellation = 64, kMostPileUp = 1.01;
-  const ErrorRule rule = op.node->error;
-  const bool adds = rule == ErrorRule::kAdd || rule == ErrorRule::kSubtract;
-  const T error = std::abs(result.error);
-  T worst = 0;
-  for (const Tracked<From>& in : inputs) worst = std::max<T>(worst, relative_error(in));
-  if (adds || rule == ErrorRule::kFusedMultiplyAdd || rule == ErrorRule::kAtomicAdd) {
-    const bool first_dominates = inputs.size() == 2 && std::abs(inputs[0].error) > std::abs(inputs[1].error);
-    const Tracked<From>& term = first_dominates ? inputs.front() : inputs.back();
-    const T added = error - std::abs(term.error);
-    // A compensated sum relies on the errors of its terms cancelling.
-    if (adds && -added > error) return false;
-    if (2 * std::abs(added) < error) worst = relative_error(term);
-    const bool only_rounded = std::abs(added) <= 2 * std::numeric_limits<T>::epsilon() * std::abs(result.value);
-    if (only_rounded && relative_error(result) < kMostPileUp * worst) return false;
-  }
-  return worst <= kLossThreshold<T> && relative_error(result) < kLeastCancellation * worst;
-}
-
-// The rare lanes: those that are not finite, or have lost most of their digits. Returns the error to keep.
+// The rare lanes: those that are not finite, or have a notable error. Returns the error to keep.
 template <class T, class From>
 [[gnu::noinline]] T examine(const Op& op, Warp& warp, unsigned lane, T result, T error,
                             std::span<const Tracked<From>> inputs) {
-  const auto any = [&](auto holds) { return std::ranges::any_of(inputs, holds); };
-  const bool fed = any([](auto in) { return !std::isfinite(in.value) && std::isfinite(in.error); });
+  const bool fed =
+      std::ranges::any_of(inputs, [](auto in) { return !std::isfinite(in.value) && std::isfinite(in.error); });
   if (fed) warp.block->grid->fed_non_finite.store(true, std::memory_order_relaxed);
   if (std::isfinite(result)) {
     if (!std::isfinite(error)) return 0;
-    if (measures_misfit(op, inputs)) return inputs.size() == 3 ? inputs[2].error : 0;
-    if (drifts(op, Tracked<T>{result, error}, inputs)) return 0;
-    if (has_lost_digits(result, error) && !any([](auto in) { return has_lost_digits(in.value, in.error); })) {
-      warp.lossy_site = warp.blame(op.site, lane_bit(lane));
-    }
+    const Computation<T, From> computation{op.site, op.node->error, {result, error}, inputs};
+    const Verdict verdict = policy_of(warp).judge(computation);
+    if (verdict == Verdict::kDrop) return 0;
+    if (verdict == Verdict::kKeepAddend) return inputs.back().error;
+    if (verdict == Verdict::kBlame) warp.lossy_site = warp.blame(op.site, lane_bit(lane));
     return error;
   }
   if (fed) return 0;
@@ -180,7 +53,7 @@ template <class T, class From>
 
 template <class T>
 inline bool is_ordinary(T value, T error) {
-  return (std::abs(error) <= kLossThreshold<T> * std::abs(value)) & (std::abs(value) <= std::numeric_limits<T>::max());
+  return (std::abs(error) <= kNotableError<T> * std::abs(value)) & (std::abs(value) <= std::numeric_limits<T>::max());
 }
 
 template <auto Rule, class T, class From, size_t... Index>
@@ -240,7 +113,7 @@ inline void apply_both(const Op& op, Warp& warp, LaneMask lanes, std::index_sequ
     errors[lane] = Rule(results[lane], Tracked<T>{values[Index][lane], inherited[Index][lane]}...);
     // These rules make the error of a result that is not finite NaN or infinite, and so fail this test too.
     unusual |=
-        kLossThreshold<T> * std::abs(results[lane]) - std::abs(errors[lane]) >= 0 ? 0 : kLaneBits<BitsOf<T>>[lane];
+        kNotableError<T> * std::abs(results[lane]) - std::abs(errors[lane]) >= 0 ? 0 : kLaneBits<BitsOf<T>>[lane];
   });
   if ((unusual & lanes) != 0) return compute_then_track<Rule, kCount, T>(op, warp, lanes);
   write_lanes<T>(warp, op.at[0], lanes, [&](unsigned lane) { return results[lane]; });
@@ -275,8 +148,8 @@ Handler joint_handler_for(ErrorRule rule, VectorPath path) {
 
 template <class T>
 void load_errors(const Op& op, Warp& warp, LaneMask lanes) {
-  const size_t count = op.displacement;
-  const std::span<const Access> parts = warp.block->latest;
+  const size_t count = op.elements;
+  const std::span<const Access> parts = warp.block->accesses.latest();
   const bool whole = parts.size() == 1 && parts[0].lanes == lanes && parts[0].storage->errors() != nullptr;
   for (size_t at = 0; at < count && !whole; ++at) write_lanes<T>(warp, op.at[at], lanes, [](unsigned) { return T{0}; });
   for (const Access& access : parts) {
@@ -291,8 +164,9 @@ void load_errors(const Op& op, Warp& warp, LaneMask lanes) {
       } else if (access.lanes == kAllLanes && access.pattern == Access::Pattern::kConsecutive && count == 1) {
         write_lanes<T>(warp, op.at[at], kAllLanes,
                        [=](unsigned lane) { return reinterpret_cast<const T*>(from)[lane]; });
-      } else if (sizeof(T) == 4 && access.shape != 0 && shape_of(access).windows == Shape::Windows::kFit) {
-        gather_by_windows(shape_of(access), from, warp.cells<T>(op.at[at]));
+      } else if (sizeof(T) == 4 && access.arrangement != 0 &&
+                 arrangement_of(access).windows == Arrangement::Windows::kFit) {
+        gather_by_windows(arrangement_of(access), from, warp.cells<T>(op.at[at]));
       } else {
         write_lanes<T>(warp, op.at[at], access.lanes, [&](unsigned lane) { return error_at(access.offsets[lane]); });
       }
@@ -303,11 +177,13 @@ void load_errors(const Op& op, Warp& warp, LaneMask lanes) {
 // Leaves word, with the storage, of where the values stored in it lost their digits.
 template <class T>
 [[gnu::noinline]] void pass_on_blame(const Op& op, Warp& warp, const Access& access, const T* values, const T* errors) {
-  if (std::ranges::none_of(std::span(kLaneBits<uint32_t>), [&](LaneMask bit) {
-        return (access.lanes & bit) != 0 && has_lost_digits(values[first_lane(bit)], errors[first_lane(bit)]);
-      })) {
-    return;
+  bool lost = false;
+  for (LaneMask left = access.lanes; left != 0 && !lost; left &= left - 1) {
+    const Tracked<T> stored{values[first_lane(left)], errors[first_lane(left)]};
+    lost =
+        std::abs(stored.error) > kNotableError<T> * std::abs(stored.value) && policy_of(warp).has_lost_digits(stored);
   }
+  if (!lost) return;
   if (warp.lossy_site != nullptr) {
     warp.lossy_origin = origin_at(*std::exchange(warp.lossy_site, nullptr), warp, Origin::Source::kArithmetic);
   }
@@ -321,11 +197,10 @@ inline uint8_t* error_plane(const Access& access, unsigned size) {
   return access.storage->error_plane() + access.base;
 }
 
-// The mode is the size of the floats that the values are made of.
 template <class T>
 void store_errors(const Op& op, Warp& warp, LaneMask) {
-  const size_t count = op.displacement;
-  for (const Access& access : warp.block->latest) {
+  const size_t count = op.elements;
+  for (const Access& access : warp.block->accesses.latest()) {
     for (size_t at = 0; at < count; ++at) {
       const T *values = warp.cells<T>(op.at[at]), *errors = warp.cells<T>(op.at[count + at]);
       BitsOf<T> inexact = 0, unusual = 0;
@@ -335,7 +210,7 @@ void store_errors(const Op& op, Warp& warp, LaneMask) {
       });
       if ((inexact & access.lanes) == 0 && access.storage->errors() == nullptr) continue;
       if ((unusual & access.lanes) != 0) pass_on_blame(op, warp, access, values, errors);
-      uint8_t* to = error_plane(access, op.node->mode) + at * sizeof(T);
+      uint8_t* to = error_plane(access, op.node->float_bytes) + at * sizeof(T);
       if (access.lanes == kAllLanes && access.pattern == Access::Pattern::kConsecutive && count == 1) {
         for_all_lanes([=](unsigned lane) { reinterpret_cast<T*>(to)[lane] = errors[lane]; });
       } else {
@@ -353,7 +228,7 @@ void store_errors(const Op& op, Warp& warp, LaneMask) {
 template <class T>
 void add_errors(const Op& op, Warp& warp, LaneMask) {
   const T *olds = warp.cells<T>(op.at[0]), *addends = warp.cells<T>(op.at[1]), *inherited = warp.cells<T>(op.at[2]);
-  for (const Access& access : warp.block->latest) {
+  for (const Access& access : warp.block->accesses.latest()) {
     for (unsigned lane : EachLane(access.lanes)) {
       const T sum = olds[lane] + addends[lane];
       const T added = sum_residue(olds[lane], addends[lane], sum) + inherited[lane];

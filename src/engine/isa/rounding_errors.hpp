@@ -1,8 +1,8 @@
 // The handlers that compute the rounding error of a node's results. Each runs just after its node.
 #pragma once
 
-#include "engine/code.hpp"
-#include "engine/machine.hpp"
+#include "engine/code/code.hpp"
+#include "engine/execute/machine.hpp"
 
 namespace warpwise::engine {
 

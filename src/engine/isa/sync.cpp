@@ -1,7 +1,7 @@
 // Barriers, fences and time.
 #include <atomic>
 
-#include "engine/grid.hpp"
+#include "engine/execute/grid.hpp"
 #include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {

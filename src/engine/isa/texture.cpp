@@ -3,11 +3,11 @@
 #include <bit>
 #include <cstring>
 
-#include "engine/access.hpp"
-#include "engine/grid.hpp"
+#include "engine/execute/access.hpp"
+#include "engine/execute/grid.hpp"
+#include "engine/execute/unset.hpp"
 #include "engine/isa/opcodes.hpp"
-#include "engine/textures/sampling.hpp"
-#include "engine/unset.hpp"
+#include "engine/isa/sampling.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -63,7 +63,7 @@ void for_each_object(const Op& op, Warp& warp, LaneMask lanes, bool surface, Vis
       visit(*texture, same);
       continue;
     }
-    warp.block->report({.kind = FaultKind::kBadTexture, .site = op.site, .lanes = same, .address = handle}, warp);
+    warp.block->report({.kind = FaultKind::kBadTexture, .site = op.site, .lanes = same, .handle = handle}, warp);
     for (unsigned lane : EachLane(same)) {
       for (Reg output : op.node->outputs) warp.put(output, lane, {});
     }
@@ -250,7 +250,7 @@ void emit_access(Decoder& d, Handler run, Form form, std::vector<Reg> outputs, s
   Node& node =
       d.access(run, role, {inputs[0], 0, Space::kGlobal}, std::move(outputs), {inputs.begin() + 1, inputs.end()});
   node.mode = std::bit_cast<uint32_t>(form);
-  node.controls = lanes_below(steering);
+  node.steering = lanes_below(steering);
 }
 
 void lookup(Decoder& d, Form form) {
@@ -311,7 +311,7 @@ void query(Decoder& d) {
   if (!what || !d.take("b32")) d.refuse();
   Node& node = d.emit(run_query<kSurface>, {d.output(0, kWord)}, {d.address(1, Space::kGlobal).base}, Flow::kMemory);
   node.mode = *what;
-  node.controls = 1;
+  node.steering = 1;
 }
 
 constexpr Opcode kOpcodes[] = {

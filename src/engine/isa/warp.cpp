@@ -1,9 +1,9 @@
 // Instructions in which the lanes of a warp exchange values. The first input of each is the mask of its members.
 #include <algorithm>
 
-#include "engine/grid.hpp"
+#include "engine/execute/grid.hpp"
+#include "engine/execute/unset.hpp"
 #include "engine/isa/opcodes.hpp"
-#include "engine/unset.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -27,7 +27,7 @@ std::vector<Reg> paired_outputs(Decoder& d) {
 
 // What a lane reads from one that takes no part is undefined, which is a fault only once something depends on it.
 [[gnu::noinline]] void leave_undefined(const Op& op, Warp& warp, LaneMask lanes) {
-  if (op.site == nullptr || !warp.block->grid->machine.options().tracks_definedness) return;
+  if (warp.moves_shadows || !warp.block->grid->machine.options().tracks_definedness) return;
   const OriginId origin = origin_at(*warp.blame(op.site, lanes), warp, Origin::Source::kInactiveLane);
   for (unsigned lane : EachLane(lanes)) warp.put(op.node->outputs[0], lane, {0, {~uint64_t{0}, origin}});
 }
@@ -74,7 +74,7 @@ void shfl(Decoder& d) {
   if (!mode || !d.take("b32")) d.refuse();
   Node& node = collective(d, handlers[*mode], paired_outputs(d),
                           {d.input(1, kWord), d.input(2, kWord), d.input(3, kWord)}, Flow::kMoveValues);
-  node.controls = 1 | 4 | 8;
+  node.steering = 1 | 4 | 8;
   node.error = ErrorRule::kShuffle;
 }
 
@@ -114,7 +114,7 @@ void vote(Decoder& d) {
   Node& node = collective(d, run_vote, {d.output(0, d.take_type())}, {d.input(1, kPredicate)},
                           ballot ? Flow::kMoveBits : Flow::kWholeWarp);
   node.mode = *mode;
-  node.controls = 1;
+  node.steering = 1;
 }
 
 // The mode is 1 for match.all.

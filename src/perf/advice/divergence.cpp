@@ -14,25 +14,25 @@ constexpr double kMostFill = 0.8;  // Fuller warps are as good as data-dependent
 
 // The blocks between a branch and the place where its lanes meet again. Blocks are in topological order, and a loop's
 // are together, so they form a range.
-struct Region {
+struct BlockRange {
   uint32_t first, end;
   bool is_loop = false;
 };
 
-Region region_of(const engine::Kernel& kernel, uint32_t branch) {
-  Region region{branch + 1, branch + 1};
+BlockRange range_after(const engine::Kernel& kernel, uint32_t branch) {
+  BlockRange range{branch + 1, branch + 1};
   std::vector<bool> reached(kernel.basic_blocks.size());
   reached[branch] = true;
-  for (uint32_t block = branch; block < region.end; ++block) {
+  for (uint32_t block = branch; block < range.end; ++block) {
     if (!reached[block]) continue;
     for (const uint32_t successor : kernel.basic_blocks[block].successors) {
       reached[successor] = true;
-      region.first = std::min(region.first, successor);
-      region.end = std::max(region.end, successor);
+      range.first = std::min(range.first, successor);
+      range.end = std::max(range.end, successor);
     }
   }
-  region.is_loop = region.first <= branch;
-  return region;
+  range.is_loop = range.first <= branch;
+  return range;
 }
 
 struct Culprit {
@@ -52,10 +52,10 @@ std::map<std::optional<uint32_t>, Culprit> find_culprits(const FinishedLaunch& l
   std::vector<bool> blamed(kernel.basic_blocks.size());
   for (const auto& [branch, count] : splits) {
     const uint32_t site = sites_of(kernel, branch).back().index;
-    const Region region = region_of(kernel, branch);
+    const BlockRange range = range_after(kernel, branch);
     Culprit& culprit = culprits.try_emplace(launch.source.of_sites[site], Culprit{site}).first->second;
-    culprit.is_loop |= region.is_loop;
-    for (uint32_t block = region.first; block < region.end; ++block) {
+    culprit.is_loop |= range.is_loop;
+    for (uint32_t block = range.first; block < range.end; ++block) {
       const bool predicated = launch.target.code.blocks[block].issued_with != block;
       if (!blamed[block] && !predicated && launch.tallies[block].executions > 0) culprit.blocks.push_back(block);
       blamed[block] = true;

@@ -17,7 +17,7 @@ double range_bytes(const Traffic& traffic) {
   return std::min(traffic.end_address - traffic.first_address, traffic.largest_allocation_bytes);
 }
 
-double CacheModel::Region::bytes() const {
+double CacheModel::BufferUse::bytes() const {
   return std::min<double>(requested_bytes, std::min(end_address - first_address, allocation_bytes));
 }
 
@@ -29,33 +29,33 @@ CacheModel::CacheModel(const device::Profile& profile, const Workload& workload,
   if (profile.architecture.major >= 7) {  // Shared memory is carved out of L1.
     l1_bytes_ = std::max(l1_bytes_ / 8, l1_bytes_ - placement.blocks_per_multiprocessor * workload.block.shared_bytes);
   }
-  regions_.reserve(workload.traffic.size());
+  uses_.reserve(workload.traffic.size());
   for (const Traffic& traffic : workload.traffic) {
-    if (traffic.is_global()) add_to_region(traffic, !traffic.is_load());
+    if (traffic.is_global()) add_to_use(traffic, !traffic.is_load());
   }
-  for (const Region& region : regions_) {
-    const Region* read = region.written ? find_region(region.allocation, false) : nullptr;
+  for (const BufferUse& use : uses_) {
+    const BufferUse* read = use.written ? find_use(use.allocation, false) : nullptr;
     const bool in_place =
-        read != nullptr && read->first_address < region.end_address && region.first_address < read->end_address;
-    footprint_bytes_ += std::max(0.0, region.bytes() - (in_place ? read->bytes() : 0));
+        read != nullptr && read->first_address < use.end_address && use.first_address < read->end_address;
+    footprint_bytes_ += std::max(0.0, use.bytes() - (in_place ? read->bytes() : 0));
   }
   spilled_share_ = std::clamp(ratio(footprint_bytes_ - l2_bytes_, (kL2Spills - kL2Keeps) * profile.l2_bytes), 0.0, 1.0);
 }
 
-const CacheModel::Region* CacheModel::find_region(uint64_t allocation, bool written) const {
+const CacheModel::BufferUse* CacheModel::find_use(uint64_t allocation, bool written) const {
   const auto found = std::ranges::find_if(
-      regions_, [&](const Region& region) { return region.allocation == allocation && region.written == written; });
-  return found == regions_.end() ? nullptr : &*found;
+      uses_, [&](const BufferUse& use) { return use.allocation == allocation && use.written == written; });
+  return found == uses_.end() ? nullptr : &*found;
 }
 
-void CacheModel::add_to_region(const Traffic& traffic, bool written) {
-  const Region* known = find_region(traffic.allocation, written);
-  Region& region = known != nullptr ? regions_[known - regions_.data()]
-                                    : regions_.emplace_back(Region{traffic.allocation, written, traffic.first_address});
-  region.first_address = std::min(region.first_address, traffic.first_address);
-  region.end_address = std::max(region.end_address, traffic.end_address);
-  region.allocation_bytes = std::max(region.allocation_bytes, traffic.largest_allocation_bytes);
-  region.requested_bytes += traffic.passes.memory_bytes;
+void CacheModel::add_to_use(const Traffic& traffic, bool written) {
+  const BufferUse* known = find_use(traffic.allocation, written);
+  BufferUse& use = known != nullptr ? uses_[known - uses_.data()]
+                                    : uses_.emplace_back(BufferUse{traffic.allocation, written, traffic.first_address});
+  use.first_address = std::min(use.first_address, traffic.first_address);
+  use.end_address = std::max(use.end_address, traffic.end_address);
+  use.allocation_bytes = std::max(use.allocation_bytes, traffic.largest_allocation_bytes);
+  use.requested_bytes += traffic.passes.memory_bytes;
 }
 
 // The sectors that a warp comes back to after the warps beside it have pushed them out.
@@ -84,12 +84,12 @@ void CacheModel::add_l1_misses(const Traffic& traffic, Misses& misses) const {
 
 void CacheModel::add_l2_misses(const Traffic& traffic, Misses& misses) const {
   const PassCounts<uint64_t>& passes = traffic.passes;
-  const Region& region = *find_region(traffic.allocation, !traffic.is_load());
+  const BufferUse& use = *find_use(traffic.allocation, !traffic.is_load());
   // To change part of a burst, memory must read it first.
-  const bool sparse = region.bytes() > 1.5 * passes.bytes * ratio(region.requested_bytes, passes.memory_bytes);
-  const bool read_anyway = find_region(traffic.allocation, false) != nullptr;
+  const bool sparse = use.bytes() > 1.5 * passes.bytes * ratio(use.requested_bytes, passes.memory_bytes);
+  const bool read_anyway = find_use(traffic.allocation, false) != nullptr;
   const double trips = !traffic.is_load() && (sparse || traffic.is_atomic()) && !read_anyway ? 2 : 1;
-  misses.memory_bytes = trips * spilled_share_ * region.bytes() * ratio(passes.memory_bytes, region.requested_bytes);
+  misses.memory_bytes = trips * spilled_share_ * use.bytes() * ratio(passes.memory_bytes, use.requested_bytes);
 
   const double at_random = share_beyond(l2_bytes_, ratio(traffic.spans, traffic.scattered_requests)) *
                            ratio(traffic.scattered_requests, traffic.requests) * misses.l2_share;

@@ -27,7 +27,7 @@ class CacheModel {
 
  private:
   // What the launch reads of one allocation, or what it writes.
-  struct Region {
+  struct BufferUse {
     uint64_t allocation = 0;
     bool written = false;
     uint64_t first_address = 0, end_address = 0, allocation_bytes = 0;
@@ -35,8 +35,8 @@ class CacheModel {
 
     double bytes() const;
   };
-  void add_to_region(const Traffic& traffic, bool written);
-  const Region* find_region(uint64_t allocation, bool written) const;
+  void add_to_use(const Traffic& traffic, bool written);
+  const BufferUse* find_use(uint64_t allocation, bool written) const;
 
   double evicted_share(const Traffic& traffic, double cache_bytes, double warps) const;
   void add_l1_misses(const Traffic& traffic, Misses& misses) const;
@@ -44,7 +44,7 @@ class CacheModel {
 
   const Placement& placement_;
   double l1_bytes_, l2_bytes_, warps_per_multiprocessor_;
-  std::vector<Region> regions_;
+  std::vector<BufferUse> uses_;
   double footprint_bytes_ = 0;
   double spilled_share_ = 0;  // Of the footprint, which L2 does not keep from one launch to the next.
 };

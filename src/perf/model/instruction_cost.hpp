@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/speed.hpp"
-#include "engine/kernel.hpp"
+#include "engine/code/kernel.hpp"
 
 namespace warpwise::perf {
 

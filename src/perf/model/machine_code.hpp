@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/kernel.hpp"
+#include "engine/code/kernel.hpp"
 #include "perf/model/instruction_cost.hpp"
 
 namespace warpwise::perf {

@@ -1,0 +1,351 @@
+// Blocks start in ascending order. A thread runs one to its end unless it waits for memory to change; then the thread
+// starts further blocks, up to what the device holds at once, and takes them in turns.
+//
+// The epoch counts the rounds in which anything happened. When every thread has found only waiting blocks within one
+// epoch and can start no other, nothing in this launch will ever move again.
+#include "engine/execute/grid.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cstring>
+#include <ctime>
+#include <thread>
+
+#include "engine/execute/workers.hpp"
+
+namespace warpwise::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kRecruitAfter = 100us;  // Waking a thread costs about as much.
+constexpr auto kProgressEvery = 100ms;
+constexpr unsigned kPatience = 64;  // Rounds of waiting for another thread's block before starting a new one.
+constexpr uint64_t kWorkspaceBytes = 64;
+
+double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+// The program may have changed its thread's rounding mode, or made it flush subnormals.
+class DefaultFloatEnvironment {
+ public:
+#ifdef __x86_64__
+  DefaultFloatEnvironment() : saved_(__builtin_ia32_stmxcsr()) { __builtin_ia32_ldmxcsr(0x1F80); }
+  ~DefaultFloatEnvironment() { __builtin_ia32_ldmxcsr(saved_); }
+
+ private:
+  unsigned saved_;
+#else
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_;
+#endif
+};
+
+}  // namespace
+
+struct Grid::Worker {
+  std::vector<Block*> running, idle;
+  uint64_t next = 0, end = 0;  // The blocks that it has claimed and not started.
+  unsigned fruitless_rounds = 0;
+  std::optional<uint64_t> stuck_at;
+};
+
+Grid::Grid(const Launch& launch, Machine& machine, const Kernel& kernel, LaunchConfig launch_config,
+           std::vector<Observer*> observers)
+    : launch(launch),
+      machine(machine),
+      kernel(kernel),
+      config(std::move(launch_config)),
+      observers(std::move(observers)),
+      parameters(kernel.parameter_bytes, false),
+      tallies(kernel.basic_blocks.size()),
+      blocks_(config.grid.volume()) {
+  const size_t given = std::min<size_t>(config.parameters.size(), kernel.parameter_bytes);
+  if (given > 0) parameters.write(0, config.parameters.data(), given);
+  if (config.cooperative && kernel.code->uses_grid_workspace) {
+    workspace = machine.memory().allocate(MemoryKind::kVariable, kWorkspaceBytes, {});
+    if (workspace != nullptr) workspace->storage.fill(0, 0, kWorkspaceBytes);
+  }
+  // Neighbouring blocks share cache lines and pages of shadow, so a thread takes several where none can wait.
+  if (!kernel.code->may_wait) batch_ = std::clamp<uint64_t>(blocks_ / (machine.options().jobs * 32), 1, 64);
+  start_ticks = machine.clock_ticks;
+  resolve_pointers();
+}
+
+Grid::~Grid() {
+  if (workspace != nullptr) machine.memory().release(*workspace, {});
+}
+
+bool Grid::Reach::covers(const Allocation& allocation) const {
+  return everything || std::ranges::find(allocations, &allocation) != allocations.end();
+}
+
+void Grid::resolve_pointers() {
+  pointees.reserve(kernel.code->pointers.size());
+  std::vector<Allocation*> found;
+  for (const Pointer& pointer : kernel.code->pointers) {
+    found.clear();
+    const auto add = [&](uint64_t address) {
+      Allocation* allocation = machine.memory().find(address);
+      if (allocation != nullptr && std::ranges::find(found, allocation) == found.end()) found.push_back(allocation);
+    };
+    for (uint32_t offset : pointer.parameters) {
+      uint64_t address = 0;
+      std::memcpy(&address, parameters.bytes() + offset, sizeof address);
+      add(address);
+    }
+    std::ranges::for_each(pointer.literals, add);
+    const bool known = !pointer.unknown && found.size() == 1 && found[0]->kind != MemoryKind::kRegistered;
+    pointees.push_back(known ? found[0] : nullptr);
+    for (Reach* reach : {pointer.stored ? &stored : nullptr, pointer.updated ? &updated : nullptr,
+                         pointer.unguarded ? &unguarded : nullptr}) {
+      if (reach == nullptr) continue;
+      reach->everything |= pointer.unknown || (found.empty() && !pointer.not_global);
+      reach->allocations.insert(reach->allocations.end(), found.begin(), found.end());
+    }
+  }
+}
+
+Outcome Grid::run() {
+  if (finished_) return outcome_;
+  const uint64_t epoch = epoch_, unchanged = ++changes;
+  started_ = Clock::now();
+  next_progress_ = started_ + kProgressEvery;
+  stopping_ = recruited_ = false;
+  outcome_ = Outcome::kFinished;
+  work(true);
+  if (recruited_) machine.workers().finish();
+  // Blocks that only went round their cycle again, to see whether the host had broken it, have not moved.
+  if (outcome_ == Outcome::kStalled && changes == unchanged) epoch_ = epoch;
+  if (outcome_ == Outcome::kStalled) return outcome_;
+  if (outcome_ == Outcome::kStopped) note_positions();
+  if (deadlocked_) report({.kind = FaultKind::kHang});
+  finish();
+  return outcome_;
+}
+
+void Grid::give_up() {
+  note_positions();
+  set_error(DeviceError::kHang);
+  report({.kind = FaultKind::kHang});
+  outcome_ = Outcome::kFinished;
+  finish();
+}
+
+void Grid::work(bool leads) {
+  const DefaultFloatEnvironment environment;
+  const double cpu_before = thread_cpu_seconds();
+  Worker worker;
+  {
+    std::scoped_lock lock(mutex_);
+    ++workers_;
+    worker.running.swap(suspended_);
+  }
+  ++productive_;
+  try {
+    while (!stopping_ && (!worker.running.empty() || start_block(worker))) {
+      const uint64_t epoch = epoch_;
+      const Block::State state = run_round(worker);
+      if (state == Block::State::kWorking) {
+        worker.fruitless_rounds = 0;
+      } else {
+        wait_for_others(worker, epoch, state == Block::State::kWaiting);
+      }
+      attend(leads);
+    }
+  } catch (const std::bad_alloc&) {
+    stop(Outcome::kOutOfMemory);
+  }
+  --productive_;
+  std::scoped_lock lock(mutex_);
+  --workers_;
+  if (worker.stuck_at) stuck_at_.erase(stuck_at_.find(*worker.stuck_at));
+  suspended_.insert(suspended_.end(), worker.running.begin(), worker.running.end());
+  idle_.insert(idle_.end(), worker.idle.begin(), worker.idle.end());
+  cpu_seconds += thread_cpu_seconds() - cpu_before;
+}
+
+bool Grid::start_block(Worker& worker) {
+  if (worker.next == worker.end) {
+    if (next_block_ >= blocks_) return false;
+    if (in_flight_.fetch_add(batch_) >= config.resident_blocks && kernel.code->may_wait) {
+      in_flight_ -= batch_;
+      return false;
+    }
+    worker.next = std::min(next_block_.fetch_add(batch_), blocks_);
+    worker.end = std::min(worker.next + batch_, blocks_);
+    in_flight_ -= batch_ - (worker.end - worker.next);
+    if (worker.next == worker.end) return false;
+  }
+  if (worker.idle.empty()) {
+    std::scoped_lock lock(mutex_);
+    if (idle_.empty()) {
+      auto& spare = kernel.code->spare_blocks;
+      if (spare.empty()) spare.push_back(std::make_shared<Block>(kernel));
+      spare.back()->attach(*this);
+      idle_.push_back(attached_.emplace_back(std::move(spare.back())).get());
+      spare.pop_back();
+    }
+    worker.idle.push_back(idle_.back());
+    idle_.pop_back();
+  }
+  worker.running.push_back(worker.idle.back());
+  worker.idle.pop_back();
+  worker.running.back()->start(worker.next++);
+  return true;
+}
+
+// Gives each of the thread's blocks a slice, and returns the state of the liveliest.
+Block::State Grid::run_round(Worker& worker) {
+  Block::State liveliest = Block::State::kWaiting;
+  for (Block*& block : worker.running) {
+    const Block::State state = block->run();
+    liveliest = std::min(liveliest, std::max(state, Block::State::kWorking));
+    if (state == Block::State::kDeadlocked) {
+      set_error(DeviceError::kHang);
+      std::scoped_lock lock(mutex_);
+      if (!stopping_.exchange(true)) {
+        deadlocked_ = true;
+        suspended_ = {block};
+        note_positions();
+      }
+    } else if (state == Block::State::kFinished) {
+      keep_output(*block);
+      worker.idle.push_back(std::exchange(block, nullptr));
+      --in_flight_;
+    }
+    if (stopping_) break;
+  }
+  std::erase(worker.running, nullptr);
+  if (liveliest != Block::State::kWaiting && kernel.code->may_wait) ++epoch_;
+  return liveliest;
+}
+
+void Grid::wait_for_others(Worker& worker, uint64_t epoch, bool stuck) {
+  const bool alone = --productive_ == 0;
+  const bool impatient = alone || config.cooperative || ++worker.fruitless_rounds > kPatience;
+  if (impatient && start_block(worker)) {
+    ++epoch_;
+    worker.fruitless_rounds = 0;
+  } else {
+    if (stuck && impatient) {
+      std::scoped_lock lock(mutex_);
+      if (worker.stuck_at) stuck_at_.erase(stuck_at_.find(*worker.stuck_at));
+      stuck_at_.insert(worker.stuck_at.emplace(epoch));
+      if (stuck_at_.count(epoch_) == workers_ && !stopping_.exchange(true)) outcome_ = Outcome::kStalled;
+    }
+    // A bounded spin must not use up its tries while the thread that it waits for has no core.
+    if (!alone && worker.fruitless_rounds > kPatience / 2) {
+      std::this_thread::sleep_for(50us);
+    } else if (recruited_) {
+      std::this_thread::yield();
+    }
+  }
+  ++productive_;
+}
+
+// Between rounds: calls in the other threads once the launch has proved long enough, and tells of its progress.
+void Grid::attend(bool leads) {
+  const Clock::time_point now = Clock::now();
+  const uint64_t unstarted = blocks_ - std::min<uint64_t>(next_block_, blocks_);
+  if (leads && !recruited_ && machine.options().jobs > 1 && unstarted > 0 && now - started_ > kRecruitAfter) {
+    recruited_ = true;
+    machine.workers().start(std::min<uint64_t>(machine.options().jobs - 1, unstarted), [this] { work(false); });
+  }
+  if (!config.on_progress || now < next_progress_.load()) return;
+  const std::unique_lock lock(progress_mutex_, std::try_to_lock);
+  if (!lock) return;
+  next_progress_ = now + kProgressEvery;
+  const uint64_t started = blocks_ - unstarted;
+  if (!config.on_progress(started - std::min<uint64_t>(in_flight_, started))) stop(Outcome::kStopped);
+}
+
+void Grid::keep_output(Block& block) {
+  if (block.output.empty() && block.error_output.empty()) return;
+  std::scoped_lock lock(mutex_);
+  output[block.index] = std::exchange(block.output, {});
+  error_output[block.index] = std::exchange(block.error_output, {});
+}
+
+void Grid::note_positions() {
+  struct Crowd {
+    uint64_t warps = 0, block = 0;
+    uint32_t thread = 0;
+  };
+  std::map<std::pair<Group::State, uint32_t>, Crowd> crowds;
+  std::ranges::sort(suspended_, {}, &Block::index);
+  for (const Block* block : suspended_) {
+    for (const Warp& warp : block->warps) {
+      for (const Group& group : std::span(warp.groups.data(), warp.group_count)) {
+        const Step& step = kernel.code->steps[group.step];
+        const bool waits = group.state >= Group::State::kAtBarrier;
+        const Site* site = waits || step.begin == step.end ? step.end->site : step.begin->site;
+        if (!site->has_user_line) site = warp.blame_caller(site, first_lane(group.lanes));
+        Crowd& crowd = crowds[{group.state, site->index}];
+        if (crowd.warps++ == 0) crowd = {1, block->index, warp.index * kLanes + first_lane(group.lanes)};
+      }
+    }
+  }
+  constexpr const char* kDoings[] = {"running", "spinning", "waiting at a barrier", "waiting for other lanes"};
+  for (const auto& [key, crowd] : crowds) {
+    const std::string who = crowd.warps == 1 ? "1 warp is" : fmt::format("{} warps are", crowd.warps);
+    positions.push_back({innermost_line(launch, kernel.sites[key.second]),
+                         fmt::format("{} {}, the first with {}", who, kDoings[static_cast<int>(key.first)],
+                                     describe_thread(launch, crowd.block, crowd.thread))});
+  }
+}
+
+void Grid::finish() {
+  finished_ = true;
+  for (std::shared_ptr<Block>& block : attached_) {
+    keep_output(*block);
+    block->detach();
+    auto& spare = kernel.code->spare_blocks;
+    if (spare.size() < machine.options().jobs) spare.push_back(std::move(block));
+  }
+  attached_.clear();
+  for (Allocation* allocation : pointees) {
+    if (allocation != nullptr) allocation->storage.extend_prefix();
+  }
+  for (Observer* observer : observers) observer->finish(launch);
+}
+
+void Grid::report(const Fault& fault) {
+  std::scoped_lock lock(mutex_);
+  for (Observer* observer : observers) observer->on_fault(launch, fault);
+}
+
+void Grid::set_error(DeviceError new_error) {
+  DeviceError none = DeviceError::kNone;
+  error.compare_exchange_strong(none, new_error);
+}
+
+void Grid::stop(Outcome outcome) {
+  std::scoped_lock lock(mutex_);
+  if (!stopping_.exchange(true) || outcome_ == Outcome::kStalled) outcome_ = outcome;
+}
+
+void Grid::note_trap(const Site& site) {
+  std::scoped_lock lock(mutex_);
+  if (!trapped_at) trapped_at = innermost_line(launch, site);
+}
+
+void Grid::refuse(const Site& site, const std::string& what) {
+  std::scoped_lock lock(mutex_);
+  if (outcome_ != Outcome::kUnsupported) unsupported = {innermost_line(launch, site), what};
+  outcome_ = Outcome::kUnsupported;
+  stopping_ = true;
+}
+
+}  // namespace warpwise::engine

@@ -1,0 +1,74 @@
+// The state of 32 threads.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "engine/memory/storage.hpp"
+#include "engine/shadow/registers.hpp"
+
+namespace warpwise::engine {
+
+// Lanes that are at the same point of the program.
+struct Group {
+  enum class State : uint8_t { kReady, kDeferred, kAtBarrier, kAtCollective };
+  uint32_t step = 0;
+  LaneMask lanes = 0;
+  uint32_t depth = 0;  // Of calls.
+  State state = State::kReady;
+  uint8_t barrier = 0;
+};
+
+// A cp.async that has not been waited for.
+struct PendingCopy {
+  const Op* op;
+  LaneMask lanes;
+  std::array<uint64_t, kLanes> to;
+  std::array<uint32_t, kLanes> group;
+  std::unique_ptr<Data> data;
+};
+
+struct Warp : Registers {
+  // Whether lanes of this warp, before they exited, ran code that follows the step and is no part of a loop around it.
+  bool went_round(const Kernel& kernel, uint32_t step) const;
+  // The site itself, or the innermost call that has a line of the user's.
+  const Site* blame(const Site* site, LaneMask lanes) const {
+    return site->has_user_line || depth == 0 ? site : blame_caller(site, first_lane(lanes));
+  }
+  const Site* blame_caller(const Site* site, unsigned lane) const;
+  void add(const Group& group) { groups[group_count++] = group; }
+
+  Block* block = nullptr;
+  uint32_t index = 0;
+  LaneMask present = 0, live = 0;
+  uint32_t depth = 0;  // Of the group that is running.
+  uint32_t group_count = 0;
+  uint64_t instructions = 0;
+  LaneMask traced = 0;
+  bool moves_shadows = false;  // A handler is being run on shadows in place of values.
+
+  // The latest store, and the lanes that exited with it as their last act: they did not merely return early.
+  uint32_t store_step = 0, exit_store_step = 0;
+  LaneMask store_lanes = 0, exit_store_lanes = 0;
+
+  uint32_t idle_trips = 0, long_slices = 0, unset_branches = 0;
+  uint64_t effects_seen = 0;
+  uint64_t clock_reads = 0, waited_ticks = 0;
+  const Site* lossy_site = nullptr;  // Where a value last lost most of its digits...
+  OriginId lossy_origin = 0;         // ...or failing that, where the values that it loaded did.
+
+  std::array<Group, kLanes> groups;
+
+  struct Call {
+    uint32_t step, routine;
+  };
+  std::array<std::vector<Call>, kLanes> calls;
+  std::array<std::vector<Value>, kLanes> saved;
+  std::unique_ptr<Storage> stacks;  // Lane after lane.
+  std::vector<PendingCopy> pending_copies;
+  std::array<uint32_t, kLanes> committed_groups{};
+};
+
+}  // namespace warpwise::engine

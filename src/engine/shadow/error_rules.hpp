@@ -1,0 +1,96 @@
+// The rounding error of a result `r`, from its inputs and their errors: one function for each ErrorRule.
+//
+// Errors are found with error-free transformations in the value's own type, so a float is shadowed by about 48 bits
+// and a double by about 106, at vector speed.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/shadow/rounding_error.hpp"
+
+namespace warpwise::engine {
+
+// a + b - result, exactly, if `result` is near the rounded sum.
+template <class T>
+T sum_residue(T a, T b, T result) {
+  const T sum = a + b, b_part = sum - a;
+  return (sum - result) + ((a - (sum - b_part)) + (b - b_part));
+}
+template <class T>
+T inherited_by_product(Tracked<T> a, Tracked<T> b) {
+  return std::fma(a.value + a.error, b.error, b.value * a.error);
+}
+
+template <class T>
+T of_sum(T r, Tracked<T> a, Tracked<T> b) {
+  return sum_residue(a.value, b.value, r) + (a.error + b.error);
+}
+template <class T>
+T of_difference(T r, Tracked<T> a, Tracked<T> b) {
+  return of_sum(r, a, {-b.value, -b.error});
+}
+template <class T>
+T of_product(T r, Tracked<T> a, Tracked<T> b) {
+  return std::fma(a.value, b.value, -r) + inherited_by_product(a, b);
+}
+template <class T>
+T of_fused(T r, Tracked<T> a, Tracked<T> b, Tracked<T> c) {
+  const T product = a.value * b.value;
+  return (sum_residue(product, c.value, r) + std::fma(a.value, b.value, -product)) +
+         (inherited_by_product(a, b) + c.error);
+}
+template <class T>
+T of_quotient(T r, Tracked<T> a, Tracked<T> b) {
+  return (std::fma(-r, b.value, a.value) + std::fma(-r, b.error, a.error)) / (b.value + b.error);
+}
+template <class T>
+T of_reciprocal(T r, Tracked<T> a) {
+  return of_quotient<T>(r, {1, 0}, a);
+}
+template <class T>
+T of_root(T r, Tracked<T> a) {
+  return (std::fma(-r, r, a.value) + a.error) / (r + std::sqrt(std::max<T>(a.value + a.error, 0)));
+}
+template <class T>
+T of_reciprocal_root(T r, Tracked<T> a) {
+  const T root = std::sqrt(a.value);
+  return of_reciprocal<T>(r, {root, of_root(root, a)});
+}
+// The approximate functions pass their argument's error on, to first order, and add none.
+template <class T>
+T of_power_of_two(T r, Tracked<T> a) {
+  return r * a.error * std::numbers::ln2_v<T>;
+}
+template <class T>
+T of_logarithm(T, Tracked<T> a) {
+  return a.error / a.value * std::numbers::log2e_v<T>;
+}
+template <class T>
+T of_negation(T, Tracked<T> a) {
+  return -a.error;
+}
+template <class T>
+T of_choice(T r, Tracked<T> a, Tracked<T> b) {
+  const T own = r == a.value    ? a.error
+                : r == b.value  ? b.error
+                : r == -a.value ? -a.error
+                : r == -b.value ? -b.error
+                                : T{0};
+  // Exact arithmetic may have chosen the other, as when a variance that came out negative is clamped to zero.
+  const Tracked<T> other = r == a.value ? b : a;
+  const T to_other = (other.value - r) + other.error;
+  const bool overtakes = (other.value < r) ? to_other > own : (other.value > r) & (to_other < own);
+  return overtakes & ((r == a.value) | (r == b.value)) ? to_other : own;
+}
+template <class T>
+T of_opaque(T, Tracked<T>) {
+  return 0;
+}
+template <class To, class From>
+To of_conversion(To r, Tracked<From> a) {
+  return static_cast<To>((double{a.value} - r) + a.error);
+}
+
+}  // namespace warpwise::engine

@@ -1,0 +1,54 @@
+// The histories that shadows refer to by number: where unset bytes came from, and where digits were lost.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "engine/memory/storage.hpp"
+#include "report/finding.hpp"
+
+namespace warpwise::engine {
+
+struct Origin {
+  enum class Source : uint8_t { kGlobalMemory, kBlockMemory, kRegister, kInactiveLane, kArithmetic };
+  Source source = Source::kGlobalMemory;
+  std::string memory;   // Where unset bytes lay: "shared array `tile`".
+  uint64_t serial = 0;  // Of their allocation.
+  bool loaded_by_library = false;
+  report::HostSite allocated_at;
+  std::optional<report::Location> loaded_at;
+  // The first arithmetic or atomic that consumed unset bytes, or the instruction that lost digits or made a NaN.
+  bool computed = false;
+  std::optional<report::Location> computed_at;
+  std::string kernel;
+};
+
+class Origins {
+ public:
+  // Equal keys share one entry, so the table grows with the program's text and not with its running time. A key is an
+  // instruction, the allocation or earlier origin that it met, and which kind of entry this is.
+  using Key = std::tuple<const void*, uint64_t, uint32_t>;
+
+  template <class Make>
+  OriginId intern(const Key& key, Make make) {
+    std::scoped_lock lock(mutex_);
+    auto [entry, added] = ids_.try_emplace(key, origins_.size());
+    if (added) origins_.push_back(make());
+    return entry->second;
+  }
+  const Origin& operator[](OriginId id) const {
+    std::scoped_lock lock(mutex_);
+    return origins_[id < origins_.size() ? id : 0];
+  }
+
+ private:
+  mutable std::recursive_mutex mutex_;
+  std::map<Key, OriginId> ids_;
+  std::deque<Origin> origins_{1};
+};
+
+}  // namespace warpwise::engine
