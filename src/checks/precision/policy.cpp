@@ -8,7 +8,6 @@ namespace {
 
 using engine::ErrorRule;
 using engine::Tracked;
-using engine::Verdict;
 
 template <class T>
 T relative_error(Tracked<T> x) {
@@ -49,12 +48,14 @@ bool drifts(ErrorRule rule, Tracked<T> result, std::span<const Tracked<From>> in
 }
 
 template <class T, class From>
-Verdict judge_computation(const engine::Computation<T, From>& computation) {
+engine::Verdict judge_computation(const engine::Computation<T, From>& computation) {
   const auto& [site, rule, result, inputs] = computation;
-  if (measures_misfit(*site, rule, inputs)) return inputs.size() == 3 ? Verdict::kKeepAddend : Verdict::kDrop;
-  if (drifts(rule, result, inputs)) return Verdict::kDrop;
+  if (measures_misfit(*site, rule, inputs))
+    return inputs.size() == 3 ? engine::Verdict::kKeepAddend : engine::Verdict::kDrop;
+  if (drifts(rule, result, inputs)) return engine::Verdict::kDrop;
   const auto is_spoiled = [](auto x) { return has_lost_digits(x.value, x.error); };
-  return is_spoiled(result) && std::ranges::none_of(inputs, is_spoiled) ? Verdict::kBlame : Verdict::kKeep;
+  return is_spoiled(result) && std::ranges::none_of(inputs, is_spoiled) ? engine::Verdict::kBlame
+                                                                        : engine::Verdict::kKeep;
 }
 
 // Adding a huge literal is how code rounds to an integer on purpose, and x - floor(x) how it wraps round.

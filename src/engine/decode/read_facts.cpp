@@ -45,6 +45,7 @@ void read_modifier(const std::string& word, Facts& facts) {
     facts.elements = stem[1] - '0';
   } else if (stem.starts_with('m')) {
     auto size = facts.matrix;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): three digits cannot overflow.
     if (std::sscanf(word.c_str(), "m%3hun%3huk%3hu", &size.m, &size.n, &size.k) == 3) facts.matrix = size;
   }
 }
