@@ -227,6 +227,42 @@ R"(A GPU starts blocks at a limited rate and holds a limited number at once, so 
 it idle. 128 to 512 threads a block suits most kernels.)",
 R"(add<<<(n + 31) / 32, 32>>>(a, b, sum, n);)",
 R"(add<<<(n + 255) / 256, 256>>>(a, b, sum, n);)"},
+
+{kSpill, kNote, "a thread keeps values in local memory that it could keep in registers",
+R"(Local memory is global memory that belongs to one thread, and each store to it goes through to L2.
+Values end up there when a limit on registers is too tight, or when an array has an index that is only
+known at run time.)",
+R"(__global__ void __launch_bounds__(256, 4) product(...)  // Leaves 64 registers for 64 sums and more.)",
+R"(__global__ void __launch_bounds__(256) product(...))"},
+
+{kLowReuse, kNote, "the same data is fetched again and again",
+R"(L1 and shared memory deliver 32 words a cycle, while the float units could use 8 times as many. A loop
+that loads a value for each multiplication therefore waits for its loads. Keep what a block shares in
+shared memory, and then let each thread compute several results from each value that it has loaded.)",
+R"(for (int k = 0; k < 32; ++k) sum += a_tile[y][k] * b_tile[k][x];)",
+R"(for (int k = 0; k < 32; ++k)
+  for (int i = 0; i < 4; ++i)
+    for (int j = 0; j < 4; ++j) sums[i][j] += a_tile[y + 16 * i][k] * b_tile[k][x + 16 * j];)"},
+
+{kNarrowAccess, kNote, "each thread moves too few bytes at a time",
+R"(A thread can load or store 16 bytes with one instruction. A kernel that streams through memory a byte
+or a word for each thread needs many more blocks and requests, and has too few bytes under way to keep
+memory busy. The arrays must be aligned to the wider type, and the last few elements need a plain loop.)",
+R"(out[i] = in[i];  // Both are arrays of unsigned char.)",
+R"(reinterpret_cast<uint4*>(out)[i] = reinterpret_cast<const uint4*>(in)[i];  // With 1/16 of the threads.)"},
+
+{kSlowDouble, kNote, "arithmetic in double precision takes much of the time",
+R"(A GeForce card runs doubles at 1/32 or 1/64 of the rate of floats, and conversions between the two are
+slow on every card. A literal without an f is a double, and makes the whole expression one.)",
+R"(y[i] = 0.5 * x[i] * (1.0 + tanh(0.8 * x[i]));)",
+R"(y[i] = 0.5f * x[i] * (1.0f + tanhf(0.8f * x[i]));)"},
+
+{kTail, kNote, "the last blocks run while most of the device is idle",
+R"(A block stays on one multiprocessor. If a few multiprocessors get one block more than the others, the
+launch lasts until they have finished. Smaller blocks spread more evenly, and a grid-stride loop can
+take a grid that is a multiple of the number of multiprocessors.)",
+R"(simulate<<<136, 1024>>>(state);  // On 132 multiprocessors.)",
+R"(simulate<<<1088, 128>>>(state);)"},
 }};
 // clang-format on
 

@@ -32,7 +32,12 @@ constexpr std::array<std::string_view, kKindCount> kKindNames = {"out-of-bounds"
                                                                  "constant-serialized",
                                                                  "partial-warp",
                                                                  "low-occupancy",
-                                                                 "small-blocks"};
+                                                                 "small-blocks",
+                                                                 "spill",
+                                                                 "low-reuse",
+                                                                 "narrow-access",
+                                                                 "slow-double",
+                                                                 "tail"};
 
 constexpr std::array<std::string_view, 3> kSeverityNames = {"error", "warning", "note"};
 

@@ -43,8 +43,13 @@ enum class Kind : uint8_t {
   kPartialWarp,
   kLowOccupancy,
   kSmallBlocks,
+  kSpill,
+  kLowReuse,
+  kNarrowAccess,
+  kSlowDouble,
+  kTail,
 };
-inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kSmallBlocks) + 1;
+inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kTail) + 1;
 
 // As users spell them: "out-of-bounds", "error".
 std::string_view name(Kind kind);

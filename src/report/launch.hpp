@@ -1,6 +1,7 @@
 // What is known about one kernel launch. A new field also goes into wire.cpp, and into json.cpp if it is public.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,6 +38,30 @@ struct Prediction {
   std::string limited_by;
 };
 
+// How near a launch comes to the limits of the device.
+struct Throughput {
+  double flops = 0;             // A second. A multiply-add counts as two.
+  double bytes_per_second = 0;  // Of global memory, each byte once if read and once if written.
+  // The device's limits for this launch's mix of types, and for the level of memory that holds its data.
+  double peak_flops = 0, peak_bytes_per_second = 0;
+
+  double peak_share() const {
+    return std::max(flops > 0 ? flops / peak_flops : 0,
+                    bytes_per_second > 0 ? bytes_per_second / peak_bytes_per_second : 0);
+  }
+};
+
+// How long one resource of the device would need for a launch alone.
+struct UnitLoad {
+  std::string name;  // As `limited_by` spells it.
+  double ns = 0;
+};
+
+// The bytes that each level of memory serves.
+struct CacheTraffic {
+  double shared_bytes = 0, l1_bytes = 0, l2_bytes = 0, memory_bytes = 0;
+};
+
 // Who chose a launch's shape and started it.
 enum class LaunchOrigin : uint8_t { kProgram, kLibrary, kGraph };
 
@@ -54,13 +79,18 @@ struct LaunchRecord {
   uint32_t registers = 0;
   uint64_t shared_bytes = 0;
   std::vector<Prediction> other_devices;
+  std::optional<Throughput> throughput;
+  std::string lower_bound;  // What the predicted time leaves out, if anything: "printf".
   // Only for a kernel's first launches.
   std::string reason;  // Why it takes the predicted time, in lower case and without a full stop.
   std::vector<LineCost> lines;
+  // And only when a page will be drawn.
+  std::vector<UnitLoad> unit_loads;
+  std::optional<CacheTraffic> cache_traffic;
 
   // From `time` and `tune`.
   std::optional<double> measured_ns;
-  std::optional<Location> location;  // Of the launch in the host's code.
+  std::optional<Location> location;  // Of the launch in the host's code. Under `run`, only for a library's kernel.
   LaunchOrigin origin = LaunchOrigin::kProgram;
   uint64_t replay_key = 0;  // Finds the launch again in another run.
   // The command adds these, so they are not sent.

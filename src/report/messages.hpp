@@ -29,6 +29,7 @@ struct Settings {
   bool show_progress = false;    // Standard error is a terminal, so Progress is worth sending.
   bool html = false;             // A page will be drawn, so detail that only it shows is worth sending.
   bool overlap_kernels = false;  // On a GPU, let kernels run at the same time, at the cost of less exact times.
+  std::string ptxas;             // Its path, to try advice about registers. Empty if there is none.
 };
 
 // How far a slow job has come. Send a few a second, once it has taken a second. Any other message clears it.

@@ -14,6 +14,7 @@ void fields(auto& wire, LaneTimeline& v) { wire(v.block, v.warp, v.runs); }
 void fields(auto& wire, BufferMap& v) { wire(v.bytes, v.unwritten, v.known_bytes); }
 void fields(auto& wire, Picture& v) { wire(v.timeline, v.access, v.buffer); }
 void fields(auto& wire, LineCost& v) { wire(v.location, v.time_share, v.counters); }
+void fields(auto& wire, UnitLoad& v) { wire(v.name, v.ns); }
 void fields(auto& wire, Prediction& v) { wire(v.device, v.predicted_ns, v.limited_by); }
 void fields(auto& wire, Finding& v) {
   wire(v.kind, v.severity, v.message, v.kernel, v.count, v.locations, v.threads, v.notes, v.help);
@@ -23,6 +24,7 @@ void fields(auto& wire, LaunchRecord& v) {
   wire(v.kernel, v.count, v.grid, v.block);
   wire(v.engine_cpu_seconds, v.occupancy, v.predicted_ns, v.limited_by, v.counters);
   wire(v.registers, v.shared_bytes, v.other_devices, v.reason, v.lines);
+  wire(v.throughput, v.lower_bound, v.unit_loads, v.cache_traffic);
   wire(v.measured_ns, v.location, v.origin, v.replay_key);
 }
 void fields(auto& wire, Failure& v) { wire(v.message, v.location, v.help, v.unsupported); }
@@ -33,6 +35,7 @@ void fields(auto& wire, Remark& v) { wire(v.text, v.location); }
 void fields(auto& wire, TracedThread& v) { wire(v.block, v.thread, v.kernel); }
 void fields(auto& wire, Settings& v) {
   wire(v.devices, v.checks, v.jobs, v.stop_in_gdb, v.trace, v.show_progress, v.html, v.overlap_kernels);
+  wire(v.ptxas);
 }
 
 // Walks a value. `Direction` copies raw bytes out of it or into it; the resizing is a no-op when writing.

@@ -93,12 +93,6 @@ Json shape_json(device::Dim3 shape) { return {shape.x, shape.y, shape.z}; }
 
 std::string dump(const Json& document) { return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
-// Declared in text.hpp, and defined here because the JSON library does the work.
-std::string valid_utf8(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
-  return Json::parse(dump(text)).get<std::string>();
-}
-
 std::string to_json(const Report& report) {
   Json json = {{"schema", kJsonSchema},
                {"device", report.device},
