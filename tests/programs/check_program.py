@@ -7,6 +7,7 @@ import argparse
 import difflib
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-MARK = re.compile(r"// (case|fault|note|says): (.*\S)")
+MARK = re.compile(r"// (case|fault|note|says|never): (.*\S)")
+OPENING_MARK = re.compile(r"// (fixed )?(run|options|says|never): (.*\S)")
+QUOTED_SOURCE = re.compile(r"^  \S.*?:\d+:.*?(  <- .*)?$", re.MULTILINE)
+PLACE = re.compile(r"\S+:\d+")
+FAULTS_THAT_ARE_NOTES = ("nondeterministic",)
 MOST_ALARMS = 3  # More than this for one mistake is a flood.
 JOBS = (1, 2, 8)
 REPEATS = 10
@@ -31,6 +36,16 @@ class Case:
     faults: Marks = field(default_factory=dict)
     notes: Marks = field(default_factory=dict)
     phrases: list[str] = field(default_factory=list)
+    banned_phrases: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Opening:
+    """The marks in the comment that a program starts with."""
+
+    lines: int = 0
+    options: list[str] = field(default_factory=list)
+    patterns: list[tuple[bool, bool, str]] = field(default_factory=list)  # Of the fixed build? Wanted? What?
 
 
 @dataclass
@@ -44,18 +59,40 @@ class Run:
     def alarms(self) -> list[Finding]:
         return [finding for finding in self.findings if finding["severity"] != "note"]
 
+    def prose(self) -> str:
+        """The report without paths and quoted source."""
+        return PLACE.sub("", QUOTED_SOURCE.sub(r"\1", self.report))
+
+
+def read_opening(source: Path) -> Opening:
+    opening = Opening()
+    for line in source.read_text(errors="replace").split("\n"):
+        if not line.startswith("//") or line.startswith("// case:"):
+            break
+        opening.lines += 1
+        if mark := OPENING_MARK.match(line):
+            fixed, word, value = mark.groups()
+            if word in ("run", "options"):
+                opening.options += shlex.split(value)
+            else:
+                opening.patterns.append((bool(fixed), word == "says", value))
+    return opening
+
 
 def read_cases(source: Path) -> list[Case]:
     cases = [Case()]
+    opening = read_opening(source)
     for number, line in enumerate(source.read_text(errors="replace").split("\n"), 1):
         mark = MARK.search(line)
-        if not mark:
+        if not mark or number <= opening.lines:
             continue
         word, value = mark.groups()
         if word == "case":
             cases.append(Case(value))
         elif word == "says":
             cases[-1].phrases.append(value)
+        elif word == "never":
+            cases[-1].banned_phrases.append(value)
         else:
             (cases[-1].faults if word == "fault" else cases[-1].notes)[number] = value.split("|")
     return cases[1:] or cases
@@ -80,7 +117,8 @@ def is_marked(finding: Finding, marks: Marks, source: Path) -> bool:
 
 def unmet_marks(case: Case, result: Run, source: Path, most_alarms: int = MOST_ALARMS) -> Iterator[str]:
     if case.faults:
-        if not any(is_marked(finding, case.faults, source) for finding in result.alarms()):
+        notes = [finding for finding in result.findings if finding["kind"] in FAULTS_THAT_ARE_NOTES]
+        if not any(is_marked(finding, case.faults, source) for finding in result.alarms() + notes):
             yield f"no error or warning of a marked kind on a marked line: {case.faults}"
         if len(result.alarms()) > most_alarms:
             yield f"{len(result.alarms())} errors and warnings for one mistake"
@@ -90,6 +128,13 @@ def unmet_marks(case: Case, result: Run, source: Path, most_alarms: int = MOST_A
         if not any(is_marked(finding, {line: kinds}, source) for finding in result.findings):
             yield f"no {'|'.join(kinds)} on line {line}"
     yield from (f"the report does not say {phrase!r}" for phrase in case.phrases if phrase not in result.report)
+    yield from (f"the report says {phrase!r}" for phrase in case.banned_phrases if phrase in result.prose())
+
+
+def unmet_patterns(opening: Opening, result: Run, fixed: bool) -> Iterator[str]:
+    for of_fixed, wanted, pattern in opening.patterns:
+        if of_fixed == fixed and bool(re.search(pattern, result.prose(), re.IGNORECASE)) != wanted:
+            yield f"the report {'does not match' if wanted else 'matches'} {pattern!r}"
 
 
 def signs_of_fault(result: Run) -> Iterator[str]:
@@ -101,15 +146,16 @@ def signs_of_fault(result: Run) -> Iterator[str]:
 
 def check(source: Path, command: list[str], arguments: Callable[[Case], list[str]], most_alarms: int) -> Iterator[str]:
     output = ""
-    cases = read_cases(source)
-    for case in cases:
+    opening = read_opening(source)
+    for case in read_cases(source):
         result = run(command, arguments(case))
-        for problem in unmet_marks(case, result, source, most_alarms):
+        for problem in (*unmet_marks(case, result, source, most_alarms), *unmet_patterns(opening, result, False)):
             yield f"{case.name or source.name}: {problem}\n{result.report}"
-        if case.faults:
+        has_twin = bool(case.faults) or any(of_fixed for of_fixed, _, _ in opening.patterns)
+        if has_twin:
             result = run([*command, "-DFIXED"], arguments(case))
-        for problem in signs_of_fault(result):
-            build = " -DFIXED" if case.faults else ""
+        for problem in (*signs_of_fault(result), *unmet_patterns(opening, result, True)):
+            build = " -DFIXED" if has_twin else ""
             yield f"{case.name or source.name}{build}: {problem}\n{result.output}{result.report}"
         output += result.output
 
@@ -154,7 +200,8 @@ def main() -> int:
         selectors = [given.source.stem if given.bundle else "", case.name]
         return [*filter(None, selectors), *given.argument]
 
-    command = [given.warpwise, "run", str(given.bundle or given.source), *given.option]
+    options = [*read_opening(given.source).options, *given.option]
+    command = [given.warpwise, "run", str(given.bundle or given.source), *options]
     if given.repeatable:
         problems = list(check_repeatable(given.source, command, arguments))
     else:
