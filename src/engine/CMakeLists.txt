@@ -53,6 +53,7 @@ warpwise_library(engine HOT
     isa/rounding_errors.cpp
     isa/sampling.cpp
     isa/sync.cpp
+    isa/tensor_core.cpp
     isa/texture.cpp
     isa/video.cpp
     isa/warp.cpp

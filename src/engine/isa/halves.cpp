@@ -1,47 +1,13 @@
 #include "engine/isa/halves.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-
 #include "engine/isa/floating.hpp"
+#include "engine/isa/half_bits.hpp"
 
 namespace warpwise::engine {
 namespace {
 
-constexpr FloatLayout kSingle = layout_of(FloatFormat::kF32), kHalf = layout_of(FloatFormat::kF16);
-constexpr uint32_t kHalfNan = kHalf.nan(), kHalfSign = kHalf.sign();
-constexpr uint32_t kHalfInfinity = kHalf.infinity();
-constexpr unsigned kExtraFractionBits = kSingle.fraction_bits - kHalf.fraction_bits;
-constexpr uint32_t kExtraBias = (kSingle.bias() - kHalf.bias()) << kSingle.fraction_bits;
-
 uint32_t half_of(uint32_t whole, uint32_t shift) { return whole >> (shift & 16) & 0xFFFF; }
 uint32_t joined(uint32_t low, uint32_t high) { return high << 16 | (low & 0xFFFF); }
-
-uint32_t from_f16(uint32_t bits) {
-  const uint32_t magnitude = bits & (kHalfSign - 1);
-  const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
-  const uint32_t normal = (magnitude << kExtraFractionBits) + (magnitude >= kHalfInfinity ? 2 : 1) * kExtraBias;
-  return (bits & kHalfSign) << 16 | (magnitude < kHalf.least_normal() ? subnormal : normal);
-}
-
-// Drops the low bits, rounding to even.
-template <unsigned Dropped>
-uint32_t shortened(uint32_t bits) {
-  return (bits + (1U << (Dropped - 1)) - 1 + (bits >> Dropped & 1)) >> Dropped;
-}
-
-uint32_t to_f16(float value) {
-  const float size = std::abs(value);
-  // Floats near one half are as far apart as the subnormals of f16, so this sum rounds to them.
-  const uint32_t subnormal = std::bit_cast<uint32_t>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
-  const uint32_t normal =
-      std::min(shortened<kExtraFractionBits>(std::bit_cast<uint32_t>(size) - kExtraBias), kHalfInfinity);
-  const uint32_t sign = std::bit_cast<uint32_t>(value) >> 16 & kHalfSign;
-  return std::isnan(value) ? kHalfNan : sign | (size < 0x1p-14F ? subnormal : normal);
-}
-
-uint32_t to_bf16(float value) { return std::isnan(value) ? kHalfNan : shortened<16>(std::bit_cast<uint32_t>(value)); }
 
 // `infinity` is also the mask of the exponent.
 uint32_t flushed_half(uint32_t bits, uint32_t infinity) { return (bits & infinity) == 0 ? bits & kHalfSign : bits; }

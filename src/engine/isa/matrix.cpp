@@ -60,7 +60,7 @@ MatrixOperand lay_out_in_quads(MatrixRole role, MatrixElement element, bool row_
 
 // Both instructions name the types of D, A, B and C in that order, but wmma leaves out A and B if they are f16.
 MatrixProduct take_product(Decoder& d, bool is_wmma) {
-  MatrixProduct product{.shape = take_shape(d)};
+  MatrixProduct product{.shape = take_shape(d), .path = d.path};
   const bool a_row_major = take_row_major(d), b_row_major = take_row_major(d);
   const MatrixElement result = take_element(d);
   MatrixElement a{FloatFormat::kF16, {16}}, b = a;
@@ -99,19 +99,20 @@ void multiply(Decoder& d, bool is_wmma) {
   }
   const std::vector<Reg> outputs = d.outputs(0, product.d.element.register_type());
   if (outputs.size() != product.d.registers()) d.refuse();
-  d.emit(matrix_product_handler(d.path), outputs, std::move(inputs), Flow::kMemory).detail = std::move(product);
+  const Handler run = matrix_product_handler(product);
+  d.emit(run, outputs, std::move(inputs), Flow::kMemory).detail = std::move(product);
 }
 
 void mma(Decoder& d) { multiply(d, false); }
 
-struct RunMode {
-  uint8_t element_bits, run;
-  bool lines_are_contiguous;
-};
-// From the matrix's address, the lane, the stride, and the line and offset that lane 0 has.
-uint64_t element_address(const uint64_t* in, RunMode mode) {
-  const uint64_t line = in[3] + in[1] / 4, offset = in[4] + in[1] % 4 * mode.run;
-  return in[0] + (mode.lines_are_contiguous ? line * in[2] + offset : offset * in[2] + line) * mode.element_bits / 8;
+// Where a lane's first element lies. The strides are those between lines and along them, in elements.
+template <class T>
+T first_element(T matrix, uint32_t lane, uint32_t across, uint32_t along, uint32_t run, uint32_t bits) {
+  return matrix + (uint64_t{lane / 4} * across + uint64_t{lane % 4 * run} * along) * bits / 8;
+}
+template <class T>
+T strides_further(T address, uint32_t stride, uint32_t bytes) {
+  return address + T{stride} * bytes;
 }
 
 // A wmma.load or wmma.store, as the ordinary accesses that each lane makes.
@@ -125,14 +126,21 @@ class FragmentTransfer {
         stride_(d.operand_count() > 2 ? d.input(2, kWord)
                                       : d.constant(contiguous_ ? fragment_.length : fragment_.lines, 32)) {
     if (!contiguous_ && bits() < 8) d.refuse();
+    const Reg lane = d.input({.kind = ptx::Operand::Kind::kSpecial, .name = "%laneid"}, kWord), one = d.constant(1, 32);
+    by_address_size([&]<class T>() {
+      d.lanewise<first_element<T>>(bases_[0] = d.temporary(8 * sizeof(T)),
+                                   {matrix_.base, lane, contiguous_ ? stride_ : one, contiguous_ ? one : stride_,
+                                    d.constant(fragment_.run, 32), d.constant(bits(), 32)});
+    });
   }
 
   void load() {
     const Type type = fragment_.element.register_type();
     const std::vector<Reg> outputs = d_.outputs(0, type);
-    // They may include the address or the stride.
-    std::vector<Reg> registers(fragment_.registers());
-    for (Reg& reg : registers) reg = d_.temporary(type.bits);
+    if (outputs.size() < fragment_.registers()) d_.refuse();
+    // They may include the stride.
+    std::vector<Reg> registers(outputs.begin(), outputs.begin() + fragment_.registers());
+    std::ranges::replace(registers, stride_, d_.temporary(type.bits));
     for (unsigned at = 0; at < registers.size(); at += registers_per_access()) {
       if (moves_whole_registers()) {
         emit_load(d_, address_of(at, 0), type, {&registers[at], &registers[at] + registers_per_access()});
@@ -144,7 +152,9 @@ class FragmentTransfer {
       }
       join_bits(d_, registers[at], parts, bits());
     }
-    for (size_t at = 0; at < outputs.size(); ++at) d_.copy(outputs[at], registers[at % registers.size()]);
+    for (size_t at = 0; at < outputs.size(); ++at) {
+      if (const Reg from = registers[at % registers.size()]; from != outputs[at]) d_.copy(outputs[at], from);
+    }
   }
 
   void store() {
@@ -168,14 +178,21 @@ class FragmentTransfer {
   bool moves_whole_registers() const { return contiguous_ || bits() >= 32; }
   unsigned registers_per_access() const { return contiguous_ ? fragment_.run / fragment_.element.per_register() : 1; }
 
+  template <class Visit>
+  void by_address_size(Visit visit) {
+    d_.dispatch<uint32_t, uint64_t>(d_.bits(matrix_.base) > 32 ? kTypeOf<uint64_t> : kWord, visit);
+  }
+
   Address address_of(unsigned reg, unsigned part) {
     const auto [line, offset] = fragment_.place(0, reg * fragment_.element.per_register() + part);
-    const Reg lane = d_.input({.kind = ptx::Operand::Kind::kSpecial, .name = "%laneid"}, kWord);
-    Address address = matrix_;
-    address.base = d_.temporary(d_.bits(matrix_.base));
-    scalar<element_address>(d_, RunMode{bits(), static_cast<uint8_t>(fragment_.run), contiguous_}, address.base,
-                            {matrix_.base, lane, stride_, d_.constant(line, 32), d_.constant(offset, 32)});
-    return address;
+    const unsigned strides = contiguous_ ? line : offset, elements = contiguous_ ? offset : line;
+    if (!bases_.contains(strides)) {
+      by_address_size([&]<class T>() {
+        const Reg base = bases_[strides] = d_.temporary(8 * sizeof(T));
+        d_.lanewise<strides_further<T>>(base, {bases_[0], stride_, d_.constant(strides * bits() / 8, 32)});
+      });
+    }
+    return {bases_[strides], matrix_.displacement + elements * bits() / 8, matrix_.space};
   }
 
   Decoder& d_;
@@ -183,6 +200,7 @@ class FragmentTransfer {
   const bool contiguous_;  // Whether the elements of a line are neighbours in memory.
   const Address matrix_;
   const Reg stride_;
+  std::map<unsigned, Reg> bases_;  // Each lane's address, by the number of strides from its first element.
 };
 
 void wmma(Decoder& d) {
@@ -239,11 +257,36 @@ Request request_rows(const Op& op, Warp& warp, LaneMask lanes, AccessKind kind, 
   return request_of(op, warp, lanes, kind, kSide * kElementBytes);
 }
 
-void load_matrices(const Op& op, Warp& warp, LaneMask lanes) {
+[[gnu::noinline]] void load_matrices_generally(const Op& op, Warp& warp, LaneMask lanes) {
   const std::vector<Reg>& matrices = op.node->outputs;
   Data rows;
   load_data(op, warp, request_rows(op, warp, lanes, AccessKind::kLoad, matrices.size()), rows);
   for (size_t at = 0; at < matrices.size(); ++at) read_rows(op, warp, lanes, &rows[at * kSide], matrices[at]);
+}
+
+void load_matrices(const Op& op, Warp& warp, LaneMask lanes) {
+  constexpr unsigned kRowBytes = kSide * kElementBytes;
+  const size_t matrices = op.node->outputs.size();
+  const bool plain = lanes == kAllLanes && warp.unset_lanes(op.node->inputs[0]) == 0;
+  const Arrangement* found =
+      plain ? locate(op, warp, lanes_below(kSide * matrices), op.at[matrices], kRowBytes, AccessKind::kLoad) : nullptr;
+  if (found == nullptr || !is_set(found->access)) return load_matrices_generally(op, warp, lanes);
+  const Access& access = found->access;
+  announce(*warp.block, access);
+  const uint8_t* from = access.storage->bytes() + access.base;
+  for (size_t at = 0; at < matrices; ++at) {
+    alignas(64) uint16_t rows[kSide][kSide];
+    for (unsigned row = 0; row < kSide; ++row)
+      std::memcpy(rows[row], from + access.offsets[at * kSide + row], kRowBytes);
+    auto* to = warp.cells<uint16_t>(op.at[at]);
+    if (op.node->mode == 0) {
+      std::memcpy(to, rows, sizeof rows);
+    } else {
+      for (unsigned column = 0; column < kSide; ++column) {
+        for (unsigned row = 0; row < kSide; ++row) to[column * kSide + row] = rows[row][column];
+      }
+    }
+  }
 }
 
 void store_matrices(const Op& op, Warp& warp, LaneMask lanes) {
@@ -261,7 +304,7 @@ void transfer_matrices(Decoder& d) {
   const Address address = d.address(Loads ? 1 : 0, d.take_space());
   const std::vector<Reg> matrices = Loads ? d.outputs(0, kWord) : d.inputs(1, kWord);
   if (matrices.size() != 1U << *count) d.refuse();
-  Node& node = Loads ? d.access(load_matrices, Role::kLoad, address, matrices, {})
+  Node& node = Loads ? d.access(d.handler<load_matrices>(), Role::kLoad, address, matrices, {})
                      : d.access(store_matrices, Role::kStore, address, {}, matrices);
   node.mode = d.take("trans") ? 1 : 0;
   node.steering = 0;

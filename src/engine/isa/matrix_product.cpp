@@ -1,4 +1,5 @@
-// The PTX ISA leaves the order and rounding of the sums open. The rules here reproduce the H100's bit for bit.
+// Moves the operands of mma between registers and tiles. The sums themselves are in tensor_core.cpp, but for those of
+// doubles and of the oldest shape, which do not use that unit's rules.
 #include "engine/isa/matrix_product.hpp"
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 
 #include "engine/execute/unset.hpp"
 #include "engine/isa/floating.hpp"
+#include "engine/isa/half_bits.hpp"
+#include "engine/isa/tensor_core.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -14,157 +17,128 @@ namespace {
 using enum FloatFormat;
 
 constexpr unsigned kMaxFactorCells = 16 * 256, kMaxResultCells = 256;
-constexpr unsigned kColumns = 8;  // Every n is a multiple of this.
 
-// A double holds every element exactly.
-using Factor = std::array<double, kMaxFactorCells>;
-using Result = std::array<double, kMaxResultCells>;
-using Row = std::array<double, kColumns>;
+template <class T>
+const T* cells_of(const Warp& warp, Reg reg) {
+  return warp.cells<T>(warp.code->registers[reg].place);
+}
 
-[[gnu::noinline]] void gather(const Warp& warp, const MatrixOperand& operand, const Reg* registers, double* matrix) {
+// Puts each element of the operand in its place in the tile.
+inline void gather(const Warp& warp, VectorPath path, const MatrixOperand& operand, const Reg* registers, float* tile) {
   const auto [format, field] = operand.element;
-  const unsigned per_register = operand.element.per_register();
-  for (unsigned index = 0; index < operand.cells.size() / kLanes; ++index) {
-    const Register& reg = warp.code->registers[registers[index / per_register]];
-    const unsigned shift = format == kTf32 ? kTf32Shift : index % per_register * field.bits;
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      const uint64_t bits = warp.read_at(reg.place, reg.bits, lane) >> shift;
-      matrix[operand.cells[index * kLanes + lane]] = format == kF64 ? std::bit_cast<double>(bits)
-                                                     : format       ? to_double(*format, bits)
-                                                                    : static_cast<double>(field.element(bits, 0));
-    }
-  }
-}
-
-uint64_t encode(const MatrixProduct& product, double value) {
-  const auto& [format, field] = product.d.element;
-  if (format == kF64) return std::bit_cast<uint64_t>(value);
-  if (format == kF32) return std::bit_cast<uint32_t>(floating::canonical(static_cast<float>(value)));
-  if (format) return round_double(*format, value);
-  return product.saturates ? field.saturate(static_cast<int64_t>(value)) : static_cast<int64_t>(value);
-}
-
-[[gnu::noinline]] void scatter(Warp& warp, LaneMask lanes, const MatrixProduct& product, const Reg* registers,
-                               const double* matrix) {
-  const unsigned per_register = product.d.element.per_register(), bits = product.d.element.field.bits;
-  for (unsigned at = 0; at < product.d.registers(); ++at) {
-    for (const unsigned lane : EachLane(lanes)) {
-      uint64_t word = 0;
-      for (unsigned part = 0; part < per_register; ++part) {
-        word |= encode(product, matrix[product.d.cells[(at * per_register + part) * kLanes + lane]]) << part * bits;
+  const unsigned per_register = operand.element.per_register(), unused = 32 - field.bits;
+  const uint16_t* cells = operand.cells.data();
+  for (const Reg reg : std::span(registers, operand.registers())) {
+    const auto* words = cells_of<uint32_t>(warp, reg);
+    for (unsigned part = 0; part < per_register; ++part, cells += kLanes) {
+      const unsigned shift = format == kTf32 ? kTf32Shift : part * field.bits;
+      alignas(64) float decoded[kLanes];
+      if (format && format != kF32) {
+        decode_floats(path, *format, words, shift, kLanes, decoded);
+      } else if (!format) {
+        const int32_t kept = field.is_signed ? -1 : static_cast<int32_t>(low_ones(field.bits));
+        for_all_lanes([&](unsigned lane) {
+          decoded[lane] = static_cast<float>(static_cast<int32_t>(words[lane] << (unused - shift)) >> unused & kept);
+        });
       }
-      warp.write(registers[at], lane, word);
+      const float* values = format == kF32 ? cells_of<float>(warp, reg) : decoded;
+#pragma GCC unroll 32
+      for (unsigned lane = 0; lane < kLanes; ++lane) tile[cells[lane]] = values[lane];
     }
   }
 }
 
-// Eight results of one row: `a` is that row, and `b` the first of their columns.
-struct Strip {
-  const double *a, *b;
-  unsigned k, n;
-
-  Strip part(unsigned first, unsigned count) const { return {a + first, b + first * n, count, n}; }
-};
-
-// Unrolled first, this loop would not be vectorised.
-template <class Body>
-void for_all_columns(Body body) {
-#pragma GCC unroll 1
-  for (unsigned j = 0; j < kColumns; ++j) body(j);
-}
-
-// The power of two that the exponent field stands for, or zero for a zero.
-double unit_of(double value, double least_normal) {
-  const auto power = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & layout_of(kF64).infinity());
-  const double normal = power > least_normal ? power : least_normal;
-  return value == 0 ? 0 : normal < 0x1p128 ? normal : 0x1p128;
-}
-
-double least_normal_of(FloatFormat format) { return to_double(format, layout_of(format).least_normal()); }
-
-// One pass of a tensor core. The products and the addend are aligned to the largest exponent among them, cut off 25
-// bits below it, and added exactly. A float result is cut off too, and a half is rounded.
-template <class Chosen>
-void accumulate(Strip strip, FloatFormat factors, FloatFormat result, Chosen is_chosen, double* sums) {
-  const double least_factor = least_normal_of(factors), least_result = least_normal_of(result);
-  Row largest, scale, total;
-  for_all_columns([&](unsigned j) { largest[j] = unit_of(sums[j], least_result); });
-  for (unsigned k = 0; k < strip.k; ++k) {
-    const double a = is_chosen(k) ? unit_of(strip.a[k], least_factor) : 0;
-    for_all_columns([&](unsigned j) {
-      const double unit = a * unit_of(strip.b[k * strip.n + j], least_factor);
-      largest[j] = unit > largest[j] ? unit : largest[j];
-    });
+inline void scatter_floats(Warp& warp, LaneMask lanes, const MatrixOperand& d, const Reg* registers,
+                           const float* tile) {
+  const unsigned per_register = d.element.per_register();
+  const uint16_t* cells = d.cells.data();
+  for (const Reg reg : std::span(registers, d.registers())) {
+    alignas(64) float values[2 * kLanes];
+    for (unsigned at = 0; at < per_register * kLanes; ++at) values[at] = tile[*cells++];
+    const uint32_t place = warp.code->registers[reg].place;
+    if (d.element.format == kF32) {
+      write_lanes<float>(warp, place, lanes, [&](unsigned lane) { return floating::canonical(values[lane]); });
+    } else {
+      write_lanes<uint32_t>(warp, place, lanes,
+                            [&](unsigned lane) { return to_f16(values[kLanes + lane]) << 16 | to_f16(values[lane]); });
+    }
   }
-  for_all_columns([&](unsigned j) {
-    scale[j] = 0x1p25 / (largest[j] == 0 ? 1 : largest[j]);
-    total[j] = std::trunc(sums[j] * scale[j]);
-  });
-  for (unsigned k = 0; k < strip.k; ++k) {
-    if (!is_chosen(k)) continue;
-    for_all_columns([&](unsigned j) { total[j] += std::trunc(strip.a[k] * strip.b[k * strip.n + j] * scale[j]); });
-  }
-  for_all_columns([&](unsigned j) { sums[j] = total[j] / scale[j]; });
-  const double overflow = result == kF16 ? 0x1p16 : 0x1p128, precision = result == kF16 ? 0x1p-10 : 0x1p-23;
-  for_all_columns([&](unsigned j) {
-    const double last_place = std::max(unit_of(sums[j], least_result), least_result) * precision;
-    const double places = sums[j] / last_place;
-    const double kept = (result == kF16 ? std::nearbyint(places) : std::trunc(places)) * last_place;
-    sums[j] = std::abs(kept) >= overflow ? kept * HUGE_VAL : kept + 0.0;  // No zero has a sign.
-  });
 }
 
-// Eight-bit floats take two passes as halves, over alternate pairs of elements, and C is added after.
-void multiply_fp8(Strip strip, FloatFormat result, double* sums) {
-  Row products{};
-  for (unsigned pass = 0; pass < 2; ++pass) {
-    accumulate(
-        strip, kF16, result, [=](unsigned k) { return k / 2 % 2 == pass; }, products.data());
+// C and D have the same layout, so C is added on the way out. An output may be any of C's registers.
+inline void scatter_integers(Warp& warp, LaneMask lanes, const MatrixProduct& product, const Reg* addends,
+                             const Reg* registers, const float* tile) {
+  std::array<uint32_t, kMaxResultCells> sums;
+  for (unsigned at = 0; at < product.d.cells.size(); ++at) {
+    const int64_t sum = int64_t{cells_of<int32_t>(warp, addends[at / kLanes])[at % kLanes]} +
+                        static_cast<int32_t>(tile[product.d.cells[at]]);
+    sums[at] = product.saturates ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX) : sum;
   }
-  for (unsigned j = 0; j < kColumns; ++j) sums[j] += products[j];
+  for (unsigned at = 0; at < product.d.registers(); ++at) {
+    write_lanes<uint32_t>(warp, warp.code->registers[registers[at]].place, lanes,
+                          [&](unsigned lane) { return sums[at * kLanes + lane]; });
+  }
 }
 
-template <class T, class Step>
-void fold(Strip strip, T* sums, Step step) {
-  for (unsigned k = 0; k < strip.k; ++k) {
-    for (unsigned j = 0; j < kColumns; ++j) sums[j] = step(strip.a[k], strip.b[k * strip.n + j], sums[j]);
+// Calls `visit(row of A, column of B, sum)` for each result.
+template <class T, class Visit>
+void for_each_result(const MatrixProduct& product, const T* a, const T* b, T* sums, Visit visit) {
+  const auto [m, n, k] = product.shape;
+  for (unsigned row = 0; row < product.batches * m; ++row) {
+    for (unsigned column = 0; column < n; ++column) visit(a + row * k, b + row / m * k * n + column, *sums++);
   }
 }
 
 // The m8n8k4 shape of f16 runs on the ordinary float units. They sum two products at a time for a result in f16, and
 // all four for one in f32.
-void multiply_in_floats(Strip strip, FloatFormat result, double* sums) {
-  const unsigned depth = result == kF16 ? 2 : 4;
-  for (unsigned k = 0; k < strip.k; k += depth) {
-    std::array<float, kColumns> partial{};
-    fold(strip.part(k, depth), partial.data(),
-         [](double a, double b, float sum) { return static_cast<float>(a * b) + sum; });
-    for (unsigned j = 0; j < kColumns; ++j) sums[j] = partial[j] + static_cast<float>(sums[j]);
+void multiply_in_floats(const MatrixProduct& product, const Tiles& tiles) {
+  const unsigned depth = product.d.element.format == kF16 ? 2 : 4;
+  for_each_result(product, tiles.a, tiles.b, tiles.sums, [&](const float* a, const float* b, float& sum) {
+    for (unsigned first = 0; first < tiles.k; first += depth) {
+      float partial = 0;
+      for (unsigned k = first; k < first + depth; ++k) partial = a[k] * b[k * tiles.n] + partial;
+      sum = partial + sum;
+    }
+  });
+}
+
+// Two passes, each over the k that `pass_of` gives to it.
+template <class PassOf>
+void accumulate_twice(VectorPath path, const Tiles& tiles, const TensorPass& rules, PassOf pass_of) {
+  const unsigned depth = tiles.k / 2;
+  std::array<float, kMaxResultCells> a, b;
+  for (unsigned pass = 0; pass < 2; ++pass) {
+    for (unsigned k = 0, taken = 0; k < tiles.k; ++k) {
+      if (pass_of(k) != pass) continue;
+      for (unsigned row = 0; row < tiles.m; ++row) a[row * depth + taken] = tiles.a[row * tiles.k + k];
+      std::copy_n(tiles.b + k * tiles.n, tiles.n, &b[taken++ * tiles.n]);
+    }
+    accumulate_pass(path, {a.data(), b.data(), tiles.sums, tiles.m, tiles.n, depth}, rules);
   }
 }
 
-[[gnu::noinline]] void multiply_doubles(Strip strip, double* sums) { fold(strip, sums, floating::fused<double>); }
-
-void multiply(const MatrixProduct& product, Strip strip, double* sums) {
-  const std::optional<FloatFormat> factors = product.a.element.format, result = product.d.element.format;
-  if (product.counts_differences) {
-    fold(strip, sums, [](double a, double b, double sum) { return sum + std::abs(a - b); });
-  } else if (!factors || !result) {
-    fold(strip, sums, [](double a, double b, double sum) { return sum + a * b; });
-  } else if (factors == kF64) {
-    const RoundingScope scope(product.rounding);
-    multiply_doubles(strip, sums);
-  } else if (product.batches > 1) {
-    multiply_in_floats(strip, *result, sums);
-  } else if (product.a.element.field.bits == 8) {
-    multiply_fp8(strip, *result, sums);
+void multiply_floats(VectorPath path, const MatrixProduct& product, Tiles tiles) {
+  const FloatFormat factors = *product.a.element.format, result = *product.d.element.format;
+  if (product.batches > 1) return multiply_in_floats(product, tiles);
+  if (product.a.element.field.bits == 8) {
+    // Eight-bit floats go through as halves, in alternate pairs, and C is added after.
+    std::array<float, kMaxResultCells> products{};
+    float* sums = std::exchange(tiles.sums, products.data());
+    accumulate_twice(path, tiles, {kF16, result}, [](unsigned k) { return k / 2 % 2; });
+    for (unsigned at = 0; at < tiles.m * tiles.n; ++at) sums[at] += products[at];
+  } else if (factors == kTf32 && tiles.n == 16) {
+    accumulate_twice(path, tiles, {factors, result}, [](unsigned k) { return k / 4; });  // Only wmma has that shape.
   } else {
-    const unsigned depth = factors == kTf32 && product.shape.n == 16 ? 4 : strip.k;  // wmma takes tf32 in two passes.
-    for (unsigned k = 0; k < strip.k; k += depth) {
-      accumulate(
-          strip.part(k, depth), *factors, *result, [](unsigned) { return true; }, sums);
-    }
+    accumulate_pass(path, tiles, {factors, result});
   }
+}
+
+void multiply_integers(VectorPath path, const MatrixProduct& product, const Tiles& tiles) {
+  std::fill_n(tiles.sums, tiles.m * tiles.n, 0.0F);
+  if (!product.counts_differences) return accumulate_exactly(path, tiles);
+  for_each_result(product, tiles.a, tiles.b, tiles.sums, [&](const float* a, const float* b, float& sum) {
+    for (unsigned k = 0; k < tiles.k; ++k) sum += std::abs(a[k] - b[k * tiles.n]);
+  });
 }
 
 // Calls `visit(cell, origin)` for each element that has unset bits.
@@ -209,24 +183,60 @@ void for_each_unset(const Warp& warp, const MatrixOperand& operand, const Reg* r
 
 void run_product(const Op& op, Warp& warp, LaneMask lanes) {
   const auto& product = *std::any_cast<MatrixProduct>(&op.node->detail);
-  const auto [m, n, k] = product.shape;
-  const Reg* registers = op.node->inputs.data();
-  Factor a, b;
-  Result sums;
-  gather(warp, product.a, registers, a.data());
-  gather(warp, product.b, registers + product.a.registers(), b.data());
-  gather(warp, product.c, registers + product.a.registers() + product.b.registers(), sums.data());
-  for (unsigned row = 0; row < product.batches * m; ++row) {
-    for (unsigned column = 0; column < n; column += kColumns) {
-      multiply(product, {&a[row * k], &b[row / m * k * n + column], k, n}, &sums[row * n + column]);
+  const VectorPath path = product.path;
+  const Reg *of_a = op.node->inputs.data(), *of_b = of_a + product.a.registers(), *of_c = of_b + product.b.registers();
+  alignas(64) std::array<float, kMaxFactorCells> a, b;
+  alignas(64) std::array<float, kMaxResultCells> sums;
+  const Tiles tiles{a.data(), b.data(), sums.data(), product.shape.m, product.shape.n, product.shape.k};
+  gather(warp, path, product.a, of_a, a.data());
+  gather(warp, path, product.b, of_b, b.data());
+  if (warp.unset.any()) spread_unset(op, warp, lanes, product);
+  if (product.d.element.format) {
+    gather(warp, path, product.c, of_c, sums.data());
+    multiply_floats(path, product, tiles);
+    scatter_floats(warp, lanes, product.d, op.node->outputs.data(), sums.data());
+  } else {
+    multiply_integers(path, product, tiles);
+    scatter_integers(warp, lanes, product, of_c, op.node->outputs.data(), sums.data());
+  }
+}
+
+void multiply_doubles(const MatrixProduct& product, const double* a, const double* b, double* sums) {
+  constexpr unsigned kColumns = 8;  // In every shape.
+  for (unsigned row = 0; row < product.shape.m; ++row, sums += kColumns) {
+    for (unsigned k = 0; k < product.shape.k; ++k, ++a) {
+#pragma GCC unroll 1
+      for (unsigned j = 0; j < kColumns; ++j) sums[j] = floating::fused(*a, b[k * kColumns + j], sums[j]);
     }
   }
+}
+
+void run_double_product(const Op& op, Warp& warp, LaneMask lanes) {
+  const auto& product = *std::any_cast<MatrixProduct>(&op.node->detail);
+  std::array<double, kMaxResultCells> a, b, sums;
+  const Reg* input = op.node->inputs.data();
+  for (const auto& [operand, tile] : {std::pair(&product.a, &a), {&product.b, &b}, {&product.c, &sums}}) {
+    for (const uint16_t* cells = operand->cells.data(); cells != std::to_address(operand->cells.end()); ++input) {
+      for (const double value : std::span(cells_of<double>(warp, *input), kLanes)) (*tile)[*cells++] = value;
+    }
+  }
+  std::optional<RoundingScope> scope;
+  if (product.rounding != Rounding::kNearest) scope.emplace(product.rounding);
+  vectorised<multiply_doubles>(product.path)(product, a.data(), b.data(), sums.data());
+  scope.reset();
   if (warp.unset.any()) spread_unset(op, warp, lanes, product);
-  scatter(warp, lanes, product, op.node->outputs.data(), sums.data());
+  const uint16_t* cells = product.d.cells.data();
+  for (const Reg output : op.node->outputs) {
+    write_lanes<double>(warp, warp.code->registers[output].place, lanes,
+                        [&](unsigned lane) { return sums[cells[lane]]; });
+    cells += kLanes;
+  }
 }
 
 }  // namespace
 
-Handler matrix_product_handler(VectorPath path) { return vectorised<run_product>(path); }
+Handler matrix_product_handler(const MatrixProduct& product) {
+  return product.d.element.format == kF64 ? run_double_product : vectorised<run_product>(product.path);
+}
 
 }  // namespace warpwise::engine

@@ -19,6 +19,7 @@ struct MatrixOperand {
 // The detail of a node whose inputs are the registers of A, B and C.
 struct MatrixProduct {
   MatrixShape shape;
+  VectorPath path = VectorPath::kPortable;
   unsigned batches = 1;  // Independent products, whose matrices lie one after another.
   MatrixOperand a, b, c, d;
   Rounding rounding = Rounding::kNearest;  // For doubles.
@@ -26,6 +27,6 @@ struct MatrixProduct {
   bool counts_differences = false;         // For single bits: xor in place of and.
 };
 
-Handler matrix_product_handler(VectorPath path);
+Handler matrix_product_handler(const MatrixProduct& product);
 
 }  // namespace warpwise::engine
