@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ EXAMPLES = sorted((HERE.parents[1] / "examples").glob("*.cu"))
 LARGE = str(2**26)
 
 Launch = dict[str, Any]
+Report = dict[str, Any]
 Result = tuple[bool, str]
 
 
@@ -37,11 +38,18 @@ class Programs:
     def alone(self, name: str, *arguments: str) -> str:
         return subprocess.run([self.folder / name, *arguments], capture_output=True, text=True, check=True).stdout
 
-    def under(self, command: str, name: str, *arguments: str) -> tuple[str, list[Launch]]:
+    def _run(self, command: str, name: str, arguments: Sequence[str], options: Sequence[str]) -> tuple[str, Report]:
         report = self.folder / "report.json"
-        line = [self.warpwise, command, str(self.folder / name), "--json", str(report), "--", *arguments]
+        line = [self.warpwise, command, str(self.folder / name), "--json", str(report), *options, "--", *arguments]
         output = subprocess.run(line, capture_output=True, text=True, check=True).stdout
-        return output, json.loads(report.read_text())["launches"]
+        return output, json.loads(report.read_text())
+
+    def under(self, command: str, name: str, *arguments: str) -> tuple[str, list[Launch]]:
+        output, report = self._run(command, name, arguments, [])
+        return output, report["launches"]
+
+    def report(self, command: str, name: str, *arguments: str, options: Sequence[str] = ()) -> Report:
+        return self._run(command, name, arguments, options)[1]
 
 
 def time_agrees_with_events(programs: Programs) -> Result:
@@ -93,12 +101,38 @@ def the_best_shape_is_kept(programs: Programs) -> Result:
     return kept >= 9, f"{best} threads kept in {kept} of 10 runs"
 
 
+def no_launch_is_lost(programs: Programs) -> Result:
+    # How many launches each case should have timed, and how many lost. A fault takes its whole graph's times with it.
+    expected = {"graph": (3, 0), "thread": (3, 0), "thread_graph": (3, 0), "reset": (3, 0), "idle_nodes": (3, 0)}
+    expected |= {"around_graph": (9, 0), "graph_fault": (0, 3), "graph_hang": (2, 1)}
+    reports = {case: programs.report("time", "unwaited", case) for case in expected}
+    counts = {case: (len(report["launches"]), report.get("lost_launches", 0)) for case, report in reports.items()}
+    times = [launch["measured_ns"] for report in reports.values() for launch in report["launches"]]
+    spread = max(times) / min(times)  # They all spin for equally long.
+    figures = ", ".join(f"{case} {timed} + {lost}" for case, (timed, lost) in counts.items())
+    return counts == expected and spread < 1.2, f"{figures}; the longest is {spread:.2f} times the shortest"
+
+
+def replays_keep_the_cache_settings(programs: Programs) -> Result:
+    def replay_ns(case: str, l2: str) -> float:
+        options = ["--l2", l2, "--budget", "0.05"]
+        return float(programs.report("tune", "cache_settings", case, options=options)["launches"][0]["measured_ns"])
+
+    carve_out = replay_ns("least_l1", "warm") / replay_ns("most_l1", "warm")
+    plain = replay_ns("no_window", "cold")
+    launch, stream = (plain / replay_ns(case, "cold") for case in ("launch_window", "stream_window"))
+    figures = f"L1 gains {carve_out:.2f} times, a launch's window {launch:.2f}, a stream's {stream:.2f}"
+    return min(carve_out, launch, stream) > 1.1, figures
+
+
 CHECKS: dict[str, Callable[[Programs], Result]] = {
     "time": time_agrees_with_events,
     "search": tune_agrees_with_exhaustive_search,
     "faults": fixed_shapes_stay_right,
     "output": examples_print_the_same,
     "noise": the_best_shape_is_kept,
+    "lost": no_launch_is_lost,
+    "cache": replays_keep_the_cache_settings,
 }
 
 

@@ -61,6 +61,7 @@ std::string problem_of(const report::Report& run) {
   if (run.timed_out) return "stopped at the timeout";
   if (run.program_status != 0) return fmt::format("exit status {}", run.program_status);
   if (run.lost_launches > 0) return report::counted(run.lost_launches, "launch") + " failed";
+  if (run.dropped_launches > 0) return report::counted(run.dropped_launches, "launch") + " went unrecorded";
   return run.launches.empty() ? "no kernel ran" : "";
 }
 

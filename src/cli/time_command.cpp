@@ -44,7 +44,7 @@ int time_launches(const TimeOptions& options) {
   }
   publish(report, options.measurement);
   // A kernel that crashes has no time, and must not pass for one that became faster.
-  const bool worse = report.lost_launches > 0 ||
+  const bool worse = report.lost_launches + report.dropped_launches > 0 ||
                      std::ranges::count(report.changes, report::Trend::kSlower, &report::Change::trend) > 0;
   return options.allowed_slowdown && worse && report.failures.empty() ? kFoundError : exit_status(report);
 }

@@ -18,11 +18,16 @@ namespace warpwise::gpu {
   F(cuDeviceGetAttribute)                        \
   F(cuDeviceTotalMem)                            \
   F(cuCtxGetDevice)                              \
+  F(cuCtxPushCurrent)                            \
+  F(cuCtxPopCurrent)                             \
+  F(cuCtxRecordEvent)                            \
+  F(cuEventCreate)                               \
+  F(cuEventQuery)                                \
   F(cuCtxSynchronize)                            \
   F(cuStreamCreate)                              \
   F(cuStreamDestroy)                             \
   F(cuStreamIsCapturing)                         \
-  F(cuStreamQuery)                               \
+  F(cuStreamGetAttribute)                        \
   F(cuStreamSynchronize)                         \
   F(cuModuleLoadData)                            \
   F(cuModuleUnload)                              \

@@ -36,7 +36,10 @@ class Collector {
   void add(Failure failure);
   void add(Stall stall);
   void add(Remark remark);
-  void add(LostLaunches lost) { report_.lost_launches += lost.count; }
+  void add(LostLaunches lost) {
+    report_.lost_launches += lost.count;
+    report_.dropped_launches += lost.dropped;
+  }
 
   void respell(Location& location) { location.file = paths_.spell(location.file); }
 

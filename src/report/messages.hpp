@@ -58,9 +58,10 @@ struct Remark {
   std::optional<Location> location;  // Follows the text.
 };
 
-// Launches that the GPU refused or did not finish, and that therefore have no time.
+// Launches that have no time.
 struct LostLaunches {
-  uint64_t count = 0;
+  uint64_t count = 0;    // The GPU refused them, or did not finish them.
+  uint64_t dropped = 0;  // They ran, but CUPTI had no room for their records.
 };
 
 // Comes up from any process of the program.

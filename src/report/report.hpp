@@ -33,6 +33,7 @@ struct Report {
   // From `time` and `tune`.
   std::vector<LaunchRecord> distinct_launches;  // One for each variant, kernel, shape and line.
   uint64_t lost_launches = 0;
+  uint64_t dropped_launches = 0;
   std::vector<Variant> variants;
   std::vector<Change> changes;
 };

@@ -1,5 +1,6 @@
 // Stands for a CUDA program with our library in it. It fills as many ints as its standard input says, prints their sum
 // and writes it to sum.txt. Its kernel faults with more than 256 threads in a block.
+// With one thread in a block, CUPTI drops the records of three more launches.
 //
 //   fake_program --threads N
 #include <fstream>
@@ -32,6 +33,7 @@ int main(int argc, char** argv) {
   if (channel) {
     channel->send(report::LaunchRecord{
         .kernel = "fill", .grid = kernel.shape.grid, .block = kernel.shape.block, .measured_ns = 1e6 / threads});
+    if (threads == 1) channel->send(report::LostLaunches{.dropped = 3});
   }
 
   const int sum = std::accumulate(out, out + count, 0);

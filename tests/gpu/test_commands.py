@@ -77,6 +77,14 @@ class Commands(unittest.TestCase):
         self.assertEqual(result.returncode, 0)
         self.assertRegex(result.stderr, r"\+100.0% +slower")
 
+    def test_dropped_records_are_counted_and_not_called_failures(self):
+        result = self.warpwise("time", "--json", "old.json", threads=1)
+        report = json.loads((self.folder / "old.json").read_text())
+        self.assertEqual((result.returncode, report["dropped_launches"]), (0, 3))
+        self.assertIn("the times leave out 3 launches", result.stderr)
+        self.assertNotIn("failed", result.stderr)
+        self.assertEqual(self.warpwise("time", "--compare", "old.json", "--fail-slower", "10", threads=1).returncode, 1)
+
     def test_bad_options_are_named(self):
         for *line, message in [
             ("time", "--compare", "missing.json", "cannot read missing.json"),

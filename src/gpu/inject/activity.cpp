@@ -18,8 +18,15 @@ const char* name_of(CUptiResult result) {
 
 void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
   *buffer = static_cast<uint8_t*>(std::malloc(kBufferBytes));
-  *size = kBufferBytes;
+  *size = *buffer != nullptr ? kBufferBytes : 0;
   *most_records = 0;
+}
+
+void report_dropped() {
+  size_t dropped = 0;
+  if (cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0) {
+    the_reader->count_dropped(dropped);
+  }
 }
 
 void CUPTIAPI read_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t filled) {
@@ -34,6 +41,7 @@ void CUPTIAPI read_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t f
   std::ranges::stable_sort(kernels, {}, [](const KernelActivity* kernel) { return kernel->correlationId; });
   for (const KernelActivity* kernel : kernels) the_reader->read(*kernel);
   std::free(buffer);
+  report_dropped();
 }
 
 }  // namespace
@@ -43,6 +51,12 @@ CuptiError::CuptiError(CUptiResult result) : std::runtime_error(name_of(result))
 void deliver_activity_to(ActivityReader& reader) {
   the_reader = &reader;
   check(cuptiActivityRegisterCallbacks(lend_buffer, read_buffer));
+}
+
+CUptiResult flush_all_activity() {
+  const CUptiResult result = cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  report_dropped();
+  return result;
 }
 
 }  // namespace warpwise::gpu

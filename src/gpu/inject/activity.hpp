@@ -27,9 +27,13 @@ class ActivityReader {
   virtual ~ActivityReader() = default;
   virtual void read(const KernelActivity& kernel) = 0;
   virtual void read(const MemoryActivity& /*memory*/) {}
+  virtual void count_dropped(size_t records) = 0;  // CUPTI had no room for them.
 };
 
 // Once per process.
 void deliver_activity_to(ActivityReader& reader);
+
+// Delivers every record, even those of kernels that have not finished.
+CUptiResult flush_all_activity();
 
 }  // namespace warpwise::gpu

@@ -28,7 +28,10 @@ void or_fail(const Action& action) {
   }
 }
 
-void CUPTIAPI on_call(void*, CUpti_CallbackDomain, CUpti_CallbackId id, const void* call) {
+void CUPTIAPI on_call(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* call) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    return or_fail([&] { observer->on_context_end(static_cast<const CUpti_ResourceData*>(call)->context); });
+  }
   thread_local bool inside = false;
   if (std::exchange(inside, true)) return;
   or_fail([&] { observer->on_call(id, *static_cast<const CUpti_CallbackData*>(call)); });

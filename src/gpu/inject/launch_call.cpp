@@ -1,5 +1,6 @@
 #include "gpu/inject/launch_call.hpp"
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
@@ -8,6 +9,14 @@
 
 namespace warpwise::gpu {
 namespace {
+
+// The others tie a launch to its neighbours in the stream, which a replay does not have.
+constexpr std::array kReplayedAttributes = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                            CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                            CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION,
+                                            CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+                                            CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                            CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
 
 template <class Parameters>
 report::Shape shape_in(const Parameters& p) {
@@ -36,7 +45,7 @@ std::optional<LaunchCall> read(const cuLaunchKernelEx_params& p) {
                     .arguments = p.kernelParams,
                     .extra = p.extra};
   for (const CUlaunchAttribute& attribute : std::span(p.config->attrs, p.config->numAttrs)) {
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE || attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+    if (std::ranges::count(kReplayedAttributes, attribute.id) > 0) {
       launch.attributes.push_back(attribute);
     }
   }
@@ -82,6 +91,15 @@ std::optional<LaunchCall> launch_call_of(CUpti_CallbackId id, const CUpti_Callba
   }
   if (call.symbolName != nullptr) launch->symbol = call.symbolName;
   return is_capturing(launch->stream) ? std::nullopt : launch;
+}
+
+void adopt_stream_policy(LaunchCall& launch) {
+  CUlaunchAttribute window{.id = CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
+  if (std::ranges::count(launch.attributes, window.id, &CUlaunchAttribute::id) == 0 &&
+      driver().cuStreamGetAttribute(launch.stream, window.id, &window.value) == CUDA_SUCCESS &&
+      window.value.accessPolicyWindow.num_bytes > 0) {
+    launch.attributes.push_back(window);
+  }
 }
 
 uint64_t LaunchKeys::next(const LaunchCall& launch) {

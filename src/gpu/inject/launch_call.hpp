@@ -28,11 +28,14 @@ struct LaunchCall {
   CUstream stream = nullptr;
   void** arguments = nullptr;
   void** extra = nullptr;
-  std::vector<CUlaunchAttribute> attributes;  // Only those that bear on the result.
+  std::vector<CUlaunchAttribute> attributes;  // Only those that bear on the result or the speed.
 };
 
 // Nothing for any other call, and for a launch that is only being captured into a graph.
 std::optional<LaunchCall> launch_call_of(CUpti_CallbackId id, const CUpti_CallbackData& call);
+
+// Gives a launch its stream's access-policy window unless it has its own, so that it runs alike in another stream.
+void adopt_stream_policy(LaunchCall& launch);
 
 // Gives each launch a key that it will have again in the next run, made from its kernel, its shape and the number of
 // such launches before it.

@@ -16,7 +16,7 @@ bool may_touch_memory(std::string_view function) {
   return function.starts_with("cuLaunch") || function.starts_with("cuMem") || function.starts_with("cuGraphLaunch");
 }
 
-void flush_activity() { check(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)); }
+void flush_activity() { check(flush_all_activity()); }
 
 class LaunchStopper final : public Observer {
  public:
@@ -49,6 +49,11 @@ class LaunchStopper final : public Observer {
     if (!paused_symbol_) allocations_.read(memory);  // During a pause they are our own.
   }
 
+  void count_dropped(size_t) override {
+    const std::scoped_lock lock(records_);
+    records_missing_ |= !paused_symbol_;
+  }
+
  private:
   void pass(LaunchCall launch) {
     const uint64_t key = keys_.next(launch);
@@ -71,8 +76,10 @@ class LaunchStopper final : public Observer {
     flush_activity();
 
     std::unique_lock lock(records_);
+    if (records_missing_) throw Obstacle("CUPTI dropped records, so some of the program's memory may be unknown");
     paused_symbol_ = launch.symbol;
     lock.unlock();
+    adopt_stream_policy(launch);
     std::vector<Region> regions = regions_of(allocations_.reachable_from(device), arguments);
     return std::make_unique<PausedCall>(std::move(launch), std::move(regions), [this] { return take_last_ns(); });
   }
@@ -96,6 +103,7 @@ class LaunchStopper final : public Observer {
 
   std::mutex records_;
   AllocationLog allocations_;
+  bool records_missing_ = false;
   std::optional<std::string> paused_symbol_;
   std::optional<double> last_ns_;
 };

@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <mutex>
 #include <semaphore>
+#include <set>
+#include <span>
 #include <thread>
 
 #include "gpu/driver.hpp"
@@ -26,6 +28,14 @@ using report::LaunchOrigin;
 constexpr auto kFlushInterval = 100ms;  // Bounds what a crash loses.
 constexpr auto kPatienceAtExit = 5s;
 
+constexpr CUpti_CallbackId kGraphLaunchCalls[] = {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
+                                                  CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz};
+
+constexpr CUpti_CallbackId kInstantiateCalls[] = {
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate_v2,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams_ptsz};
+
 constexpr std::array kLibraryNamespaces = {"cub::", "thrust::"};
 constexpr std::array kLibraryFiles = {"libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
                                       "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libtorch"};
@@ -43,17 +53,43 @@ bool called_from_library() {
   });
 }
 
+// An event after all that a context has been given, by any thread and in any stream. Null if the context has failed.
+CUevent mark_end_of_work(CUcontext context) {
+  CUevent event = nullptr;
+  if (driver().cuCtxPushCurrent(context) != CUDA_SUCCESS) return nullptr;
+  const bool marked = driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS &&
+                      driver().cuCtxRecordEvent(context, event) == CUDA_SUCCESS;
+  driver().cuCtxPopCurrent(nullptr);
+  return marked ? event : nullptr;
+}
+
+// A program need not wait for its last launches. This does, but not for ever.
+void wait_for_work(const std::set<CUcontext>& contexts) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
+  for (const CUcontext context : contexts) {
+    const CUevent end = mark_end_of_work(context);
+    while (end != nullptr && driver().cuEventQuery(end) == CUDA_ERROR_NOT_READY &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+}
+
 class LaunchTimer final : public Observer {
  public:
   explicit LaunchTimer(report::ChannelWriter& channel) : channel_(channel) {}
 
   void begin(CUpti_SubscriberHandle subscriber) override {
-    for (const CUpti_CallbackId id : kLaunchCalls) {
-      check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id));
-    }
+    const auto watch = [&](std::span<const CUpti_CallbackId> calls) {
+      for (const CUpti_CallbackId id : calls) check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id));
+    };
+    watch(kLaunchCalls);
+    watch(kGraphLaunchCalls);
+    check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING));
     // To trace kernels that overlap, CUPTI adds code to them, which made short blocks up to 79% slower on an H100.
     // Tracing them one at a time adds 1.7 µs, whatever the shape.
     const bool overlap = channel_.settings().overlap_kernels;
+    if (!overlap) watch(kInstantiateCalls);
     check(cuptiActivityEnable(overlap ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL));
     static LaunchTimer& timer = *this;
     std::atexit([] { timer.end(); });
@@ -62,17 +98,39 @@ class LaunchTimer final : public Observer {
   }
 
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) override {
+    if (std::ranges::count(kInstantiateCalls, id) > 0) {
+      return std::call_once(first_graph_, [this] { trace_for_graphs(); });
+    }
     if (call.callbackSite == CUPTI_API_ENTER) {
       if (const std::optional<LaunchCall> launch = launch_call_of(id, call)) expect(*launch, call.correlationId);
-    } else if (*static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) {
-      const std::scoped_lock lock(mutex_);
-      lost_ += expected_.erase(call.correlationId);
+      return;
     }
+    const std::scoped_lock lock(mutex_);
+    if (*static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) {
+      lost_ += expected_.erase(call.correlationId);
+    } else if (call.context != nullptr) {
+      contexts_.insert(call.context);
+    }
+  }
+
+  void on_context_end(CUcontext context) override {
+    const std::scoped_lock lock(mutex_);
+    contexts_.erase(context);
+  }
+
+  void count_dropped(size_t records) override {
+    const std::scoped_lock lock(mutex_);
+    dropped_ += records;
   }
 
   void read(const KernelActivity& activity) override {
     const auto extent = [](auto... sizes) { return device::Dim3{static_cast<uint32_t>(sizes)...}; };
-    if (activity.start == 0 || activity.end < activity.start) return;  // It never finished.
+    if (activity.start == 0 || activity.end < activity.start) {  // It never finished.
+      const std::scoped_lock lock(mutex_);
+      expected_.erase(activity.correlationId);
+      ++lost_;
+      return;
+    }
     report::LaunchRecord record{.grid = extent(activity.gridX, activity.gridY, activity.gridZ),
                                 .block = extent(activity.blockX, activity.blockY, activity.blockZ),
                                 .measured_ns = static_cast<double>(activity.end - activity.start)};
@@ -101,6 +159,13 @@ class LaunchTimer final : public Observer {
     uint64_t key;
   };
 
+  // Tracing one kernel at a time gives the first of a graph's chain the time of them all, and the others none.
+  void trace_for_graphs() {
+    check(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_KERNEL));
+    check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+    channel_.send(report::Remark{"from the program's first graph on, kernels were timed as with --overlap"});
+  }
+
   Kernel& kernel_named(const char* symbol) {
     const auto [entry, added] = kernels_.try_emplace(symbol != nullptr ? symbol : "");
     if (added) entry->second.name = report::signature_of(entry->first).name;
@@ -118,44 +183,39 @@ class LaunchTimer final : public Observer {
     expected_[correlation] = {std::move(site), *kernel.origin, keys_.next(launch)};
   }
 
-  size_t outstanding() {
-    const std::scoped_lock lock(mutex_);
-    return expected_.size();
-  }
-
   void flush_now_and_then() {
     while (!ending_.try_acquire_for(kFlushInterval)) cuptiActivityFlushAll(0);
   }
 
-  // A program need not wait for its last launches. This does, but not for ever.
   void end() {
     if (getpid() != process_) return;  // A fork has neither the GPU nor the thread.
     ending_.release();
     flusher_.join();
-    const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
-    while (cuptiActivityFlushAll(0) == CUPTI_SUCCESS && outstanding() > 0 && gpu_is_healthy() &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(5ms);
-    }
-    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    if (const size_t missing = lost_ + outstanding(); missing > 0) channel_.send(report::LostLaunches{missing});
-  }
+    std::unique_lock lock(mutex_);
+    const std::set<CUcontext> contexts = contexts_;
+    lock.unlock();
+    wait_for_work(contexts);
+    flush_all_activity();
 
-  static bool gpu_is_healthy() {
-    const CUresult state = driver().cuStreamQuery(CU_STREAM_LEGACY);
-    return state == CUDA_SUCCESS || state == CUDA_ERROR_NOT_READY;
+    lock.lock();
+    // A dropped record does not say which launch it was for.
+    const size_t failed = lost_ + expected_.size() - std::min(expected_.size(), dropped_);
+    if (failed + dropped_ > 0) channel_.send(report::LostLaunches{failed, dropped_});
   }
 
   report::ChannelWriter& channel_;
   const pid_t process_ = getpid();
   std::thread flusher_;
   std::binary_semaphore ending_{0};
+  std::once_flag first_graph_;
 
   std::mutex mutex_;
   LaunchKeys keys_;
   std::unordered_map<std::string, Kernel> kernels_;
   std::unordered_map<uint32_t, Expected> expected_;  // By correlation number.
+  std::set<CUcontext> contexts_;                     // Those that have launched something and still exist.
   size_t lost_ = 0;
+  size_t dropped_ = 0;
 };
 
 }  // namespace

@@ -18,6 +18,9 @@ class Observer : public ActivityReader {
 
   // Before and after a call to the driver, on the calling thread. Its own calls are left out.
   virtual void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) = 0;
+
+  // Before a context is destroyed, if it has asked for that callback.
+  virtual void on_context_end(CUcontext /*context*/) {}
 };
 
 // Sends a record of every launch.

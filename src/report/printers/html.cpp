@@ -74,7 +74,8 @@ Markup show(const Failure& failure, Sources& sources) {
 }
 
 bool is_from_gpu(const Report& report) {
-  return !report.distinct_launches.empty() || !report.variants.empty() || report.lost_launches > 0;
+  return !report.distinct_launches.empty() || !report.variants.empty() ||
+         report.lost_launches + report.dropped_launches > 0;
 }
 
 Markup show_summary(const Report& report) {

@@ -71,6 +71,7 @@ void add_measurements(const LaunchRecord& launch, Json& json) {
 
 void add_measurements(const Report& report, Json& json) {
   if (report.lost_launches > 0) json["lost_launches"] = report.lost_launches;
+  if (report.dropped_launches > 0) json["dropped_launches"] = report.dropped_launches;
   for (const Variant& variant : report.variants) json["variants"].push_back(variant_json(variant));
   for (const Change& change : report.changes) json["changes"].push_back(change_json(change));
 }

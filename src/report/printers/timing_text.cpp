@@ -89,6 +89,10 @@ std::vector<Statement> statements_on_runs(const Report& report) {
     statements.push_back({Label::kWarning, counted(report.lost_launches, "launch") + " failed or did not finish"});
     statements.push_back({Label::kHelp, "`warpwise run` finds out why"});
   }
+  if (report.dropped_launches > 0) {
+    statements.push_back({Label::kWarning, "the times leave out " + counted(report.dropped_launches, "launch") +
+                                               " that CUPTI had no room to record"});
+  }
   return statements;
 }
 
