@@ -1,7 +1,8 @@
 enable_language(CUDA)
 
-add_executable(kernels_bench arrays.cu harness.cu main.cpp)
+add_executable(kernels_bench arrays.cu harness.cu main.cpp sums.cu)
 warpwise_cuda_settings(kernels_bench -O2)
+target_compile_options(kernels_bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 target_link_libraries(kernels_bench PRIVATE warpwise::kernels CUDA::cublas)
 
 # Some installations of the toolkit leave NPP out.

@@ -116,7 +116,11 @@ void expect_equal(const std::string& operation, const uint32_t* ours, const uint
 }
 
 void compare(const std::string& operation, size_t n, const std::string& peer, const Call& ours, const Call& peers) {
-  const int calls = n <= 1 << 22 ? 100 : 10;
+  compare(operation, n, peer, ours, peers, n <= 1 << 22 ? 100 : 10);
+}
+
+void compare(const std::string& operation, size_t n, const std::string& peer, const Call& ours, const Call& peers,
+             int calls) {
   check(ours());
   check(peers());
   // The two take turns, so that a drifting clock affects both alike.

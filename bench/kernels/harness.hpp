@@ -48,8 +48,14 @@ void expect_equal(const std::string& operation, const uint32_t* ours, const uint
 // Times both calls and prints a row of the table.
 using Call = std::function<int()>;
 void compare(const std::string& operation, size_t n, const std::string& peer, const Call& ours, const Call& peers);
+// The same with `calls` in each batch, for calls that take milliseconds.
+void compare(const std::string& operation, size_t n, const std::string& peer, const Call& ours, const Call& peers,
+             int calls);
 
 void compare_arrays(size_t n);
+void compare_lines(int width, int height);
+void compare_narrow(size_t n);
+void compare_accumulators(size_t n);
 void compare_images(int side);
 
 }  // namespace warpwise::bench

@@ -12,6 +12,9 @@ int main() {
   try {
     std::puts("operation,n,peer,ours_us,peer_us");
     for (const size_t n : {100'000, 1 << 22, 1 << 28}) warpwise::bench::compare_arrays(n);
+    for (const int width : {16384, 1 << 22, 256}) warpwise::bench::compare_lines(width, (1 << 28) / width);
+    warpwise::bench::compare_narrow(1 << 28);
+    warpwise::bench::compare_accumulators(1 << 24);
 #ifdef WARPWISE_HAS_NPP
     warpwise::bench::compare_images(8192);
 #else

@@ -37,7 +37,7 @@ cudaError_t reduce(const T* x, Result* result, size_t n, Result identity, Op op,
   static_assert(std::is_arithmetic_v<T>);
   if (!is_array(x, n) || !is_object(result) || !is_object(workspace)) return cudaErrorInvalidValue;
   size_t blocks = 0;
-  if (const cudaError_t status = plan_reduction<T>(n, kMaxElements, &blocks); status != cudaSuccess) return status;
+  if (const cudaError_t status = plan_reduction<T>(n, &blocks); status != cudaSuccess) return status;
   return launch(reduce_kernel<T, Result, Op>, blocks, kReduceThreads, stream, x, result, n, identity, op,
                 Leg{0, workspace});
 }

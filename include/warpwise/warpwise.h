@@ -61,13 +61,17 @@ cudaError_t warpwise_scale_i64(int64_t alpha, const int64_t* x, int64_t* out, si
 cudaError_t warpwise_saxpy_f32(float alpha, const float* x, float* y, size_t n, cudaStream_t stream);
 cudaError_t warpwise_saxpy_f64(double alpha, const double* x, double* y, size_t n, cudaStream_t stream);
 
-/* The true sum, rounded once to nearest even. */
+/* The true sum, rounded once to nearest even. Half and bfloat16 numbers are passed as their bits. */
 cudaError_t warpwise_sum_f32(const float* x, float* result, size_t n, warpwise_workspace* workspace,
                              cudaStream_t stream);
 cudaError_t warpwise_sum_f64(const double* x, double* result, size_t n, warpwise_workspace* workspace,
                              cudaStream_t stream);
 cudaError_t warpwise_sum_f32_to_f64(const float* x, double* result, size_t n, warpwise_workspace* workspace,
                                     cudaStream_t stream);
+cudaError_t warpwise_sum_f16_to_f32(const uint16_t* x, float* result, size_t n, warpwise_workspace* workspace,
+                                    cudaStream_t stream);
+cudaError_t warpwise_sum_bf16_to_f32(const uint16_t* x, float* result, size_t n, warpwise_workspace* workspace,
+                                     cudaStream_t stream);
 
 /* The true dot product, rounded once to nearest even. */
 cudaError_t warpwise_dot_f32(const float* a, const float* b, float* result, size_t n, warpwise_workspace* workspace,
@@ -76,6 +80,51 @@ cudaError_t warpwise_dot_f64(const double* a, const double* b, double* result, s
                              cudaStream_t stream);
 cudaError_t warpwise_dot_f32_to_f64(const float* a, const float* b, double* result, size_t n,
                                     warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_dot_f16_to_f32(const uint16_t* a, const uint16_t* b, float* result, size_t n,
+                                    warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_dot_bf16_to_f32(const uint16_t* a, const uint16_t* b, float* result, size_t n,
+                                     warpwise_workspace* workspace, cudaStream_t stream);
+
+/* out[y] = the true sum of row y, rounded once. `pitch` is the bytes from one row to the next. */
+cudaError_t warpwise_sum_rows_f32(const float* in, size_t pitch, float* out, size_t width, size_t height,
+                                  warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_rows_f64(const double* in, size_t pitch, double* out, size_t width, size_t height,
+                                  warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_rows_f32_to_f64(const float* in, size_t pitch, double* out, size_t width, size_t height,
+                                         warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_rows_f16_to_f32(const uint16_t* in, size_t pitch, float* out, size_t width, size_t height,
+                                         warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_rows_bf16_to_f32(const uint16_t* in, size_t pitch, float* out, size_t width, size_t height,
+                                          warpwise_workspace* workspace, cudaStream_t stream);
+
+/* out[x] = the true sum of column x, rounded once. */
+cudaError_t warpwise_sum_columns_f32(const float* in, size_t pitch, float* out, size_t width, size_t height,
+                                     warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_columns_f64(const double* in, size_t pitch, double* out, size_t width, size_t height,
+                                     warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_columns_f32_to_f64(const float* in, size_t pitch, double* out, size_t width, size_t height,
+                                            warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_columns_f16_to_f32(const uint16_t* in, size_t pitch, float* out, size_t width, size_t height,
+                                            warpwise_workspace* workspace, cudaStream_t stream);
+cudaError_t warpwise_sum_columns_bf16_to_f32(const uint16_t* in, size_t pitch, float* out, size_t width, size_t height,
+                                             warpwise_workspace* workspace, cudaStream_t stream);
+
+/* An exact sum that kernels add to with warpwise::atomic_add, from accumulator.cuh. All zero bytes make an empty one.
+ */
+typedef struct warpwise_accumulator_f32 {
+  uint64_t words[10];
+} warpwise_accumulator_f32;
+typedef struct warpwise_accumulator_f64 {
+  uint64_t words[67];
+} warpwise_accumulator_f64;
+
+/* out[i] = the true sum in accumulators[i], rounded once. */
+cudaError_t warpwise_round_accumulators_f32(const warpwise_accumulator_f32* accumulators, float* out, size_t n,
+                                            cudaStream_t stream);
+cudaError_t warpwise_round_accumulators_f64(const warpwise_accumulator_f64* accumulators, double* out, size_t n,
+                                            cudaStream_t stream);
+cudaError_t warpwise_round_accumulators_f32_to_f64(const warpwise_accumulator_f32* accumulators, double* out, size_t n,
+                                                   cudaStream_t stream);
 
 /* The sum of integers, in 64 bits. */
 cudaError_t warpwise_sum_i32(const int32_t* x, int64_t* result, size_t n, warpwise_workspace* workspace,

@@ -13,7 +13,7 @@ function(warpwise_cuda_settings target optimisation)
 endfunction()
 
 include(GNUInstallDirs)
-add_library(warpwise_kernels SHARED convolve.cu exact.cu instances.cu workspace.cpp)
+add_library(warpwise_kernels SHARED convolve.cu exact.cu exact_lines.cu instances.cu workspace.cpp)
 add_library(warpwise::kernels ALIAS warpwise_kernels)
 warpwise_cuda_settings(warpwise_kernels -O2)
 set_target_properties(warpwise_kernels PROPERTIES OUTPUT_NAME warpwise EXPORT_NAME kernels VERSION ${PROJECT_VERSION}

@@ -44,6 +44,12 @@
     return warpwise::compact_flagged(in, flags, out, kept, n, workspace, stream);                                  \
   }
 
+#define WARPWISE_DEFINE_ROUNDING(suffix, Real, Result)                                                           \
+  cudaError_t warpwise_round_accumulators_##suffix(const warpwise::Accumulator<Real>* accumulators, Result* out, \
+                                                   size_t n, cudaStream_t stream) {                              \
+    return warpwise::round_accumulators(accumulators, out, n, stream);                                           \
+  }
+
 WARPWISE_DEFINE_ELEMENTWISE(f32, float)
 WARPWISE_DEFINE_ELEMENTWISE(f64, double)
 WARPWISE_DEFINE_ELEMENTWISE(i32, int32_t)
@@ -68,3 +74,7 @@ WARPWISE_DEFINE_SCANS_AND_COMPACTION(f32, float)
 WARPWISE_DEFINE_SCANS_AND_COMPACTION(f64, double)
 WARPWISE_DEFINE_SCANS_AND_COMPACTION(i32, int32_t)
 WARPWISE_DEFINE_SCANS_AND_COMPACTION(i64, int64_t)
+
+WARPWISE_DEFINE_ROUNDING(f32, float, float)
+WARPWISE_DEFINE_ROUNDING(f64, double, double)
+WARPWISE_DEFINE_ROUNDING(f32_to_f64, float, double)

@@ -1,7 +1,8 @@
 enable_language(CUDA)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 
-add_executable(kernels_test calls_test.cpp convolve_test.cpp exact_test.cpp arrays_test.cpp large_test.cu templates_test.cu)
+add_executable(kernels_test accumulator_test.cu arrays_test.cpp calls_test.cpp convolve_test.cpp exact_lines_test.cpp
+                            exact_test.cpp large_test.cu templates_test.cu)
 warpwise_cuda_settings(kernels_test -O0)
 # The templates are compiled as nvcc compiles them by default. The library covers what they do on newer GPUs.
 set_target_properties(kernels_test PROPERTIES CUDA_ARCHITECTURES 75-virtual RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,69 +1,15 @@
 // The exact sum and dot product, against MPFR.
-#include <mpfr.h>
-
-#include <bit>
-#include <cmath>
-#include <limits>
-
-#include "support.hpp"
+#include "exact_support.hpp"
 #include "warpwise/warpwise.hpp"
 
 namespace warpwise::testing {
 namespace {
 
-// A sum of products, with enough bits that no addition is rounded.
-class TrueSum {
- public:
-  template <class Real>
-  TrueSum(const std::vector<Real>& a, const std::vector<Real>& b) {
-    mpfr_init2(total_, sizeof(Real) == 4 ? 640 : 4288);
-    mpfr_init2(term_, 106);
-    mpfr_set_zero(total_, a.empty() ? 1 : -1);
-    for (size_t i = 0; i < a.size(); ++i) {
-      mpfr_set_d(term_, a[i], MPFR_RNDN);
-      if (!b.empty()) mpfr_mul_d(term_, term_, b[i], MPFR_RNDN);
-      if (mpfr_add(total_, total_, term_, MPFR_RNDN) != 0) ADD_FAILURE() << "the reference was rounded";
-    }
-  }
-  TrueSum(const TrueSum&) = delete;
-  TrueSum& operator=(const TrueSum&) = delete;
-  ~TrueSum() {
-    mpfr_clear(total_);
-    mpfr_clear(term_);
-  }
-
-  float as_float() const { return mpfr_get_flt(total_, MPFR_RNDN); }
-  double as_double() const { return mpfr_get_d(total_, MPFR_RNDN); }
-
- private:
-  mpfr_t total_;
-  mpfr_t term_;
-};
-
-void expect_same(double actual, double expected) {
-  const bool same =
-      std::isnan(expected) ? std::isnan(actual) : std::bit_cast<uint64_t>(actual) == std::bit_cast<uint64_t>(expected);
-  EXPECT_TRUE(same) << std::hexfloat << actual << " should be " << expected;
-}
-
 template <class Real>
-class Exact : public KernelTest {
+class Exact : public ExactTest<Real> {
  protected:
   using Values = std::vector<Real>;
-  using Limits = std::numeric_limits<Real>;
-  static constexpr int kLowest = Limits::min_exponent - Limits::digits;
-  static constexpr int kHighest = Limits::max_exponent - 1;
-
-  int between(int low, int high) { return low + static_cast<int>(random_() % (high - low + 1)); }
-  Real either_sign(Real value) { return random_() % 2 == 0 ? value : -value; }
-
-  // Full significands, either sign, and exponents from `low` to `high`.
-  Values spread(size_t n, int low, int high) {
-    return tabulate(n, [&](size_t) {
-      const auto significand = static_cast<Real>((random_() | uint64_t{1} << 63) >> (64 - Limits::digits));
-      return either_sign(std::ldexp(significand, between(low, high) - Limits::digits + 1));
-    });
-  }
+  using ExactTest<Real>::between, ExactTest<Real>::spread, ExactTest<Real>::random_, ExactTest<Real>::workspace_;
 
   template <class Result>
   Result compute(const DeviceArray<Real>& a, const DeviceArray<Real>* b, size_t n) {
@@ -102,7 +48,6 @@ class Exact : public KernelTest {
   }
 };
 
-using Reals = ::testing::Types<float, double>;
 TYPED_TEST_SUITE(Exact, Reals);
 
 TYPED_TEST(Exact, EveryLengthAndAlignment) {

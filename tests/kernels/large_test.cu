@@ -77,6 +77,29 @@ void check_exact(warpwise_workspace* workspace) {
   EXPECT_EQ(result.value(), rounded(static_cast<unsigned __int128>(count * kFull) * kFull, true));
 }
 
+// Equal terms at the top of a bin of exponents do the same for doubles, which have the least room.
+void check_exact_doubles(warpwise_workspace* workspace) {
+  constexpr double kTerm = 2 - 0x1p-52;
+  const DeviceArray<double> x(kN), sums(kWidth);
+  fill(x.get(), [] __device__(size_t) { return kTerm; });
+  const auto count_other_than = [&](size_t n, double expected) {
+    const std::vector<double> all = sums.download();
+    return n - std::count(all.begin(), all.begin() + n, expected);
+  };
+  check(sum_columns(x.get(), kWidth * 8, sums.get(), kWidth, kHeight, workspace));
+  EXPECT_EQ(count_other_than(kWidth, kHeight * kTerm), 0U);
+  check(sum_rows(x.get(), kWidth * 8, sums.get(), kWidth, kHeight, workspace));
+  EXPECT_EQ(count_other_than(kHeight, kWidth * kTerm), 0U);
+  check(sum_columns(x.get(), 4 * 8, sums.get(), 4, kN / 4, workspace));
+  EXPECT_EQ(count_other_than(4, kN / 4 * kTerm), 0U);
+  check(sum_columns(x.get(), 2500 * 8, sums.get(), 2500, 100000, workspace));  // More than the workspace can split.
+  EXPECT_EQ(count_other_than(2500, 100000 * kTerm), 0U);
+  check(sum(x.get(), sums.get(), kN, workspace));
+  EXPECT_EQ(count_other_than(1, kN * kTerm), 0U);
+  check(dot(x.get(), x.get(), sums.get(), kN, workspace));
+  EXPECT_EQ(count_other_than(1, kN * (4 - 0x1p-50)), 0U);  // The square's last bit is too small to matter.
+}
+
 void check_convolution() {
   const DeviceArray<float> in(kN), out(kN);
   const float shift_down[9] = {0, 0, 0, 0, 0, 0, 0, 1, 0};
@@ -97,6 +120,7 @@ class Large : public KernelTest {
 
 TEST_F(Large, IntegerOperations) { check_integers(workspace_); }
 TEST_F(Large, ExactSumAndDot) { check_exact(workspace_); }
+TEST_F(Large, ExactDoubles) { check_exact_doubles(workspace_); }
 TEST_F(Large, Convolution) { check_convolution(); }
 
 }  // namespace

@@ -43,16 +43,16 @@ struct Batch {
 };
 
 // Calls visit(batch) so that the grid covers the indices 0 to n - 1 once. Batches are aligned for `array`.
-template <class T, class Visit>
+template <int kVectors = kReduceVectors, class T, class Visit>
 __device__ void for_each_batch(const T* array, size_t n, Visit visit) {
   constexpr int kWidth = kVectorWidth<T>;
-  constexpr size_t kChunk = kReduceThreads * kReduceVectors * kWidth;
+  constexpr size_t kChunk = kReduceThreads * kVectors * kWidth;
   const size_t head = ::min(n, (kCacheLineBytes / sizeof(T) - line_offset(array)) % (kCacheLineBytes / sizeof(T)));
 
   // With fewer chunks than blocks, single vectors spread the work better.
   const size_t chunks = (n - head) / kChunk >= gridDim.x ? (n - head) / kChunk : 0;
   for (size_t chunk = blockIdx.x; chunk < chunks; chunk += gridDim.x) {
-    visit(Batch<kReduceVectors, kWidth>{head + chunk * kChunk + threadIdx.x * kWidth});
+    visit(Batch<kVectors, kWidth>{head + chunk * kChunk + threadIdx.x * kWidth});
   }
 
   const size_t rest = head + chunks * kChunk;
@@ -66,15 +66,14 @@ __device__ void for_each_batch(const T* array, size_t n, Visit visit) {
   }
 }
 
-// Enough blocks to give each thread a vector, up to what the GPU runs at once. If that would leave a block with more
-// than about `block_limit` elements, a multiple of it.
+// Enough blocks to give each thread a vector, up to what the GPU runs at once.
 template <class T>
-cudaError_t plan_reduction(size_t n, size_t block_limit, size_t* blocks) {
+cudaError_t plan_reduction(size_t n, size_t* blocks) {
   int multiprocessors = 0;
   if (const cudaError_t status = count_multiprocessors(&multiprocessors); status != cudaSuccess) return status;
   const size_t wave = multiprocessors * kReduceBlocksPerMultiprocessor;
   const size_t useful = divide_up<size_t>(n, kReduceThreads * kVectorWidth<T>);
-  *blocks = std::max<size_t>(std::min(useful, wave * divide_up(n, wave * block_limit)), 1);
+  *blocks = std::max<size_t>(std::min(useful, wave), 1);
   return cudaSuccess;
 }
 

@@ -21,7 +21,7 @@ __device__ inline void wait_for_previous_kernel() {
 
 // Uses programmatic dependent launch, which takes a saxpy of 10^5 elements from 2.3 to 1.1 us on an H100.
 template <class... Parameters, class... Arguments>
-cudaError_t launch(void (*kernel)(Parameters...), size_t blocks, dim3 block, cudaStream_t stream,
+cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
                    const Arguments&... arguments) {
   // The GPU's own version would not do: code compiled for an older one runs on it without the wait.
   cudaFuncAttributes compiled;
@@ -32,7 +32,7 @@ cudaError_t launch(void (*kernel)(Parameters...), size_t blocks, dim3 block, cud
   overlap.val.programmaticStreamSerializationAllowed = 1;
 
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(blocks));
+  config.gridDim = grid;
   config.blockDim = block;
   config.stream = stream;
   config.attrs = &overlap;
