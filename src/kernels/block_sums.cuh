@@ -57,6 +57,7 @@ class BlockSums {
   static constexpr int kHighestBin = bin_of_exponent(kHighest - 1);
   // The carries of 2^38 terms need three more.
   static constexpr int kDigits = kHighestBin - kFirstBin + 1 + 3;
+  // Enough for a term anywhere in its bin, but no more than there are rows.
   template <int kBits>
   static constexpr int kDigitsFor = 1 + std::min(detail::divide_up(kBits + kDigitBits - 1 - kTopBits, kDigitBits),
                                                  kHighestBin - kFirstBin);

@@ -141,7 +141,8 @@ atomicExch(lock, 0);)"},
 {kPrecisionLoss, kWarning, "a floating-point result has lost most of its digits",
 R"(A float holds about 7 digits. Adding small terms to a large total drops them, and subtracting nearly
 equal values leaves only their rounding errors. Add in a tree, in a wider type, or with
-compensation.)",
+compensation. The kernel library adds with no error at all: `warpwise::atomic_add` in place of a
+float `atomicAdd`, and `warpwise::sum`, `dot`, `sum_rows` and `sum_columns` for whole arrays.)",
 R"(float total = 0;
 for (int i = 0; i < 50000000; ++i) total += x[i];  // With ones, stops at 16777216.)",
 R"(double total = 0;)"},

@@ -1,5 +1,5 @@
-// What is inside a workspace. It starts as zeros, and every kernel leaves it fit for the next, so that no call needs a
-// second launch to prepare it.
+// What is inside a workspace. It starts as zeros, and every kernel leaves it fit for the next, so that no call on an
+// array needs a second launch to prepare it.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -22,7 +22,8 @@ struct alignas(32) TileSlot {
 }  // namespace warpwise::detail
 
 struct warpwise_workspace {
-  warpwise::detail::TileSlot slots[warpwise::detail::kMaxTiles];
+  warpwise::detail::TileSlot
+      slots[warpwise::detail::kMaxTiles];                // Sums of long rows and columns borrow these, and zero them.
   uint64_t digit_rows[warpwise::detail::kMaxDigitRows];  // An exact sum in progress; zero between calls.
   uint64_t epoch;                                        // Counts the launches that have used `slots`.
   uint64_t carry;                                        // The total of the last such launch.

@@ -160,7 +160,8 @@ class PrecisionCheck : public Check {
                                    lost.count == 1 ? "its" : "their", e.index, e.value, double{e.value} + e.error),
             .help =
                 "accumulate in a wider type, add small values to one another first, or rearrange the formula so that "
-                "it does not subtract nearly equal numbers"};
+                "it does not subtract nearly equal numbers; for an exact sum, use `warpwise::atomic_add` in a kernel, "
+                "or `warpwise::sum` or `warpwise::sum_rows` on an array"};
   }
 
   template <class T>
