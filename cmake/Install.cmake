@@ -36,6 +36,7 @@ if(WARPWISE_COMMAND)
             PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so" "^libcu")
   endif()
 
+  install(FILES ${PROJECT_BINARY_DIR}/lib/warpwise/libcuda.so DESTINATION lib/warpwise)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwise/cmake DESTINATION lib/warpwise)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
   install(DIRECTORY examples/ DESTINATION share/warpwise/examples FILES_MATCHING PATTERN *.cu)

@@ -1,14 +1,17 @@
-"""Rewrites the tables at the end of docs/runtime.md from the runtime's sources, or with --check only compares them."""
+"""Rewrites the tables at the end of docs/runtime.md from the fronts' sources, or with --check only compares them."""
 
 import re
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-API = ROOT / "src/runtime/api"
+RUNTIME, DRIVER = ROOT / "src/front/cudart", ROOT / "src/front/driver"
 PAGE = ROOT / "docs/runtime.md"
 MARKER = "<!-- scripts/runtime_calls.py writes the rest of this page. -->\n"
-DEFINITION = re.compile(r"^(?:WARPWISE_EXPORT )?(?:cuda\w+|const char\*) (cuda\w+)\(", re.MULTILINE)
+DEFINITION = re.compile(
+    r"^(?:(?:WARPWISE_EXPORT )?(?:cuda\w+|CUresult|const char\*) |WARPWISE_SAME\()(cu[A-Za-z0-9]+)(?:_v\d)?[(,]",
+    re.MULTILINE,
+)
 
 
 def table(heading: str, column: str, rows: dict[str, list[str]]) -> str:
@@ -16,14 +19,14 @@ def table(heading: str, column: str, rows: dict[str, list[str]]) -> str:
     return f"\n## {heading}\n\n| {column} | Calls |\n|---|---|\n" + "".join(lines)
 
 
-def supported() -> dict[str, list[str]]:
+def supported(front: Path) -> dict[str, list[str]]:
     """Each file's first line is the title of its calls."""
-    sources = [path.read_text() for path in sorted(API.glob("*.cpp"))]
-    return {source.split("\n")[0].removeprefix("// "): sorted(DEFINITION.findall(source)) for source in sources}
+    sources = [path.read_text() for path in sorted(front.glob("*.cpp")) if path.stem not in ("cuda12", "refusal")]
+    return {source.split("\n")[0].removeprefix("// "): sorted(set(DEFINITION.findall(source))) for source in sources}
 
 
 def refused() -> dict[str, list[str]]:
-    source = (API / "refused.cpp").read_text()
+    source = (RUNTIME / "refused.cpp").read_text()
     return {
         feature[0].upper() + feature[1:]: re.findall(rf"REFUSE\((cuda[A-Za-z0-9]+), {constant}\)", source)
         for constant, feature in re.findall(r'(k\w+) = "(.*)";', source)
@@ -33,7 +36,8 @@ def refused() -> dict[str, list[str]]:
 def main() -> int:
     current = PAGE.read_text()
     wanted = current.split(MARKER)[0] + MARKER
-    wanted += table("Supported calls", "Topic", supported()) + table("Refused calls", "Not simulated", refused())
+    wanted += table("Supported calls", "Topic", supported(RUNTIME)) + table("Refused calls", "Not simulated", refused())
+    wanted += table("Supported calls of the driver API", "Topic", supported(DRIVER))
     if "--check" not in sys.argv:
         PAGE.write_text(wanted)
     elif wanted != current:

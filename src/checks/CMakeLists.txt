@@ -1,3 +1,5 @@
+add_subdirectory(host)
+
 warpwise_library(checks HOT
   HEADERS <fmt/core.h> check.hpp fault_log.hpp
   SOURCES
@@ -16,4 +18,4 @@ warpwise_library(checks HOT
     uninitialized.cpp
     unwritten/gaps.cpp
     unwritten/unwritten_output.cpp
-  USES warpwise_engine warpwise_report fmt::fmt)
+  USES warpwise_engine warpwise_host_checks warpwise_report fmt::fmt)

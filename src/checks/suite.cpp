@@ -41,7 +41,7 @@ void Suite::configure(const report::KindSet& kinds, engine::MachineOptions& opti
 }
 
 Suite::Suite(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink)
-    : context_(std::make_unique<Context>(kinds, machine, sink)) {
+    : sink_(sink), context_(std::make_unique<Context>(kinds, machine, sink)) {
   for (const Registration& check : kChecks) {
     if (is_wanted(check, kinds)) checks_.push_back(check.make(*context_));
   }
@@ -58,8 +58,29 @@ std::vector<std::unique_ptr<engine::Observer>> Suite::observe(const engine::Kern
   return observers;
 }
 
-void Suite::on_download(const Download& download) {
-  for (const auto& check : checks_) check->on_result(download, true);
+host::Verdict Suite::on_transfer(const host::Transfer& transfer) {
+  host::Verdict verdict{host::check_operands(transfer, sink_)};
+  const host::Operand &to = transfer.operands.front(), &from = transfer.operands.back();
+  const bool refused = verdict.refusal != host::Refusal::kNone;
+  const bool runs = !refused && transfer.stage == host::Transfer::Stage::kRunning;
+  if (runs && to.on_host() && !from.on_host()) on_download(from, transfer.site);
+  for (const host::Operand& operand : transfer.operands) {
+    if (operand.pageable()) continue;
+    if (refused && to.written) excuse(*operand.allocation);
+    if (runs && (context_->kinds.has(kMissingSync) || operand.allocation->host_visible()))
+      verdict.footprint.push_back(host::use_of(operand));
+  }
+  return verdict;
+}
+
+void Suite::on_download(const host::Operand& source, const report::HostSite& site) {
+  const auto [row_bytes, rows, slices] = source.extent;
+  const uint64_t together = source.place.slice_pitch == source.place.pitch * rows ? slices : 1;
+  for (uint64_t slice = 0; slice < slices; slice += together) {
+    const Download download{source.allocation, source.offset(0, slice), row_bytes,
+                            rows * together,   source.place.pitch,      site};
+    for (const auto& check : checks_) check->on_result(download, true);
+  }
 }
 
 void Suite::on_hand_over(engine::Allocation& allocation, const report::HostSite& site) {

@@ -1,9 +1,10 @@
-// The checks of what happens on the device, behind the few calls that the runtime makes. One thread at a time.
+// The checks of what happens on the device, behind the few calls that the core makes. One thread at a time.
 #pragma once
 
 #include <memory>
 #include <vector>
 
+#include "checks/host/transfer.hpp"
 #include "engine/execute/launch.hpp"
 #include "engine/execute/machine.hpp"
 #include "report/finding.hpp"
@@ -30,16 +31,19 @@ class Suite {
 
   // The observers for one launch.
   std::vector<std::unique_ptr<engine::Observer>> observe(const engine::Kernel& kernel);
-  // Before a copy from any allocation to the host.
-  void on_download(const Download& download);
+  // A copy or a memset is requested, or is about to run.
+  host::Verdict on_transfer(const host::Transfer& transfer);
   // When the host has waited for the launches that wrote to managed or pinned memory, and may now read it.
   void on_hand_over(engine::Allocation& allocation, const report::HostSite& site);
-  // A launch or a copy was refused, so what it would have written is missing for a reason that is already reported.
+  // A launch was refused, so what it would have written is missing for a reason that is already reported.
   void excuse(const engine::Allocation& allocation);
   // Before the allocation is released.
   void on_free(const engine::Allocation& allocation);
 
  private:
+  void on_download(const host::Operand& source, const report::HostSite& site);
+
+  report::Sink& sink_;
   std::unique_ptr<Context> context_;
   std::vector<std::unique_ptr<Check>> checks_;
 };

@@ -43,7 +43,7 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(warpwise main.cpp)
 warpwise_settings(warpwise -O1)
 target_link_libraries(warpwise PRIVATE warpwise_cli)
-add_dependencies(warpwise warpwise_runtime)
+add_dependencies(warpwise warpwise_fronts)
 
 foreach(script CudaWheels.cmake switch/switch.cmake switch/wrap_tests.cmake.in)
   get_filename_component(name ${script} NAME)

@@ -54,11 +54,12 @@ Words flags_for(const Build& build) {
   return flags;
 }
 
-// NVIDIA's wheels keep their libraries where nvcc does not look, and have no libcudart.so without a version.
-// So a link of that name is made: with -cudart=none nvcc would skip the device link that -rdc needs.
+// NVIDIA's wheels keep their libraries where neither nvcc nor the loader looks. The program's own search path comes
+// after LD_LIBRARY_PATH, so our libraries still take the place of these.
 Words runtime_flags(Target target, const Toolkit& toolkit) {
   if (toolkit.runtime.empty()) return {target == Target::kEngine ? "-cudart=shared" : "-cudart=static"};
-  const Words folder = {"-L" + toolkit.runtime.parent_path().string()};
+  const std::string libraries = toolkit.runtime.parent_path();
+  const Words folder = {"-L" + libraries, "-Xlinker", "--enable-new-dtags,\"-rpath=" + libraries + "\""};
   if (target == Target::kGpu) return folder + Words{"-cudart=static"};
   return folder + Words{"-cudart=shared"};
 }
@@ -110,7 +111,7 @@ class Compilation {
                                                                  : link_to(source, stem));
     }
     progress_.show({.title = "linking"});
-    if (!toolkit_.runtime.empty()) fs::create_symlink(toolkit_.runtime, scratch_ / "libcudart.so");
+    name_libraries();
     const std::string program = scratch_ / "program", dependencies = scratch_ / "program.d";
     const bool linked = run_nvcc(objects + without_language(flags_for(build_)) +
                                  runtime_flags(build_.target, toolkit_) + Words{"-L" + scratch_.string()} +
@@ -120,6 +121,16 @@ class Compilation {
   }
 
  private:
+  // The linker looks for libNAME.so, which NVIDIA's wheels lack, and a machine without a GPU has no driver at all.
+  void name_libraries() const {
+    fs::create_symlink(private_library("libcuda.so.1"), scratch_ / "libcuda.so");
+    if (toolkit_.runtime.empty()) return;
+    for (const fs::path& library : fs::directory_iterator(toolkit_.runtime.parent_path())) {
+      std::error_code exists;
+      if (library.stem().extension() == ".so") fs::create_symlink(library, scratch_ / library.stem(), exists);
+    }
+  }
+
   static std::string link_to(const fs::path& file, const fs::path& stem) {
     const std::string link = stem.string() + file.extension().string();
     fs::create_symlink(fs::absolute(file), link);

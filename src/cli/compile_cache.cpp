@@ -15,6 +15,7 @@
 #include "cli/error.hpp"
 #include "cli/process.hpp"
 #include "cli/values.hpp"
+#include "report/digest.hpp"
 #include "report/finding.hpp"
 #include "report/sources.hpp"
 
@@ -22,9 +23,10 @@ namespace warpwise::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using report::digest;
+using report::kDigestLength;
 
 constexpr auto kUnusedLifetime = std::chrono::days(30);
-constexpr size_t kDigestLength = 16;
 constexpr char kByContent = 'c', kByStatus = 's';
 
 fs::path cache_folder() {
@@ -33,10 +35,6 @@ fs::path cache_folder() {
     return fs::absolute(caches) / "warpwise";
   if (const std::string home = environment_value("HOME"); !home.empty()) return fs::absolute(home) / ".cache/warpwise";
   throw Error("there is no folder for compiled programs, because HOME is not set", "name one in WARPWISE_CACHE");
-}
-
-std::string digest(std::string_view bytes) {
-  return fmt::format("{:0{}x}", std::hash<std::string_view>()(bytes), kDigestLength);
 }
 
 std::string digest_of_status(const std::string& path) {

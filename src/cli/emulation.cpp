@@ -23,32 +23,34 @@ ptx::Binary inspect(const std::string& path) {
 }
 
 void check_runnable(const std::string& path, const ptx::Binary& binary) {
-  const bool lacks_ptx = binary.has_device_code && !binary.has_ptx;
-  if (binary.runtime == ptx::Runtime::kStatic) {
-    throw Error(fmt::format("{} has the static CUDA runtime built in, which warpwise cannot stand in for", path),
-                lacks_ptx ? "rebuild it with `nvcc -cudart shared -arch=sm_90 -g -lineinfo`, since it has no PTX either"
-                          : kRebuildAdvice);
-  }
-  if (lacks_ptx) {
+  if (binary.has_device_code && !binary.has_ptx) {
     throw Error(fmt::format("{} has machine code for its kernels but no PTX", path),
                 "rebuild it with `-arch=sm_90`, or add `-gencode arch=compute_90,code=compute_90`");
+  }
+  if (binary.runtime == ptx::Runtime::kStatic && !binary.names_runtime) {
+    throw Error(fmt::format("{} {}", path, ptx::kStrippedRuntime), ptx::kStrippedAdvice);
   }
 }
 
 }  // namespace
 
+// The oldest cards have no compiler any more, and the engine knows no instruction that is newer than Hopper's.
+std::string architecture_for(const device::Profile& profile) {
+  constexpr uint32_t kNewest = 90;
+  const device::Architecture& architecture = profile.architecture;
+  return fmt::format("sm_{}", architecture.targeted_by_nvcc() ? std::min(architecture.capability(), kNewest) : kNewest);
+}
+
 void substitute_runtime(Program& program) {
   Invocation& invocation = program.invocation;
-  if (program.sources.empty() && ptx::is_elf(invocation.program)) {
-    const ptx::Binary binary = inspect(invocation.program);
-    check_runnable(invocation.program, binary);
-    // The loader searches a DT_RPATH before LD_LIBRARY_PATH, but takes a library that is already loaded before either.
-    for (const std::string& library : binary.needed) {
-      if (binary.has_rpath && library.starts_with("libcudart.so."))
-        prepend(invocation, "LD_PRELOAD", private_library(library));
-    }
-  }
-  prepend(invocation, "LD_LIBRARY_PATH", private_library("libcudart.so.13").parent_path());
+  if (program.sources.empty() && ptx::is_elf(invocation.program))
+    check_runnable(invocation.program, inspect(invocation.program));
+  const std::filesystem::path preloaded = private_library("libwarpwise_static.so");
+  prepend(invocation, "LD_LIBRARY_PATH", preloaded.parent_path());
+  // LD_PRELOAD is split at spaces, but a bare name is looked for in the folder above.
+  prepend(invocation, "LD_PRELOAD",
+          preloaded.native().find(' ') == std::string::npos ? preloaded : preloaded.filename());
+  prepend(invocation, "ASAN_OPTIONS", "verify_asan_link_order=0");  // That library defines no allocator.
 #ifdef WARPWISE_SANITIZER_RUNTIME
   prepend(invocation, "LD_PRELOAD", WARPWISE_SANITIZER_RUNTIME);  // It must be the first library of the process.
   prepend(invocation, "ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:allocator_may_return_null=1");

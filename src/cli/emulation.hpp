@@ -2,14 +2,15 @@
 #pragma once
 
 #include "cli/program.hpp"
+#include "device/profile.hpp"
 
 namespace warpwise::cli {
 
-inline constexpr const char* kRebuildAdvice =
-    "build with `nvcc -cudart shared -g -lineinfo`, or use warpwise's CMake switch";
+// What a source is compiled for, so that it runs the code that this card would: "sm_80".
+std::string architecture_for(const device::Profile& profile);
 
-// Makes the program, and whatever it starts, load our runtime in place of NVIDIA's. Throws Error for an executable
-// that would not.
+// Makes the program, and whatever it starts, load our runtime and driver in place of NVIDIA's. Throws Error for an
+// executable that would not.
 void substitute_runtime(Program& program);
 
 // Has gdb start the program, and show the stack when it stops. Throws Error.

@@ -46,6 +46,8 @@ void add_check_options(Command& command, RunOptions& options) {
          for (const std::string& name : split(list, ','))
            settings.devices.emplace_back(device::profile_named(name).name);
        }});
+  add({"--devices", "N", "How many cards of that profile the program sees (1)",
+       [&](const std::string& count) { settings.device_count = parse_count(count, 1, report::kMostDevices); }});
   add({"--checks", "LIST", "Kinds to look for: race,nan or all,-leak or none (all)",
        [&](const std::string& list) { settings.checks = parse_checks(list); }});
   add({"--jobs", "N", "Engine threads (all cores)",
@@ -76,7 +78,8 @@ void add_verdict_options(Command& command, RunOptions& options) {
 }
 
 report::Report run_on_engine(const RunOptions& options) {
-  Execution execution{prepare_program(options.program, Target::kEngine), options.settings,
+  const std::string architecture = architecture_for(device::profile_named(options.settings.devices.front()));
+  Execution execution{prepare_program(options.program, Target::kEngine, architecture), options.settings,
                       options.program.timeout_seconds, options.suppressions};
   substitute_runtime(execution.program);
   if (options.outputs.uses_stdout()) execution.program.invocation.output = STDERR_FILENO;
@@ -88,7 +91,7 @@ report::Report run_on_engine(const RunOptions& options) {
     outcome.report.failures.push_back(
         {.message = fmt::format("{} uses no CUDA that warpwise can see, so nothing was checked",
                                 options.program.inputs.front()),
-         .help = fmt::format("if it does use CUDA, take release 12 or 13 and {}", kRebuildAdvice)});
+         .help = "if it does use CUDA, take release 12 or 13, and link it with the shared C library"});
   }
   return std::move(outcome.report);
 }

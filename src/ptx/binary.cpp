@@ -55,7 +55,6 @@ struct Survey {
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
       if (entry.d_tag == DT_NEEDED) binary.needed.emplace_back(intact(elf_strptr(elf, strings, entry.d_un.d_val)));
-      binary.has_rpath |= entry.d_tag == DT_RPATH;
     }
   }
 
@@ -66,11 +65,21 @@ struct Survey {
     }
   }
 
+  void find_runtime(Elf_Data* data, size_t strings) {
+    GElf_Sym symbol;
+    for (int i = 1; !binary.names_runtime && gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+      binary.names_runtime =
+          symbol.st_shndx != SHN_UNDEF &&
+          std::string_view(intact(elf_strptr(elf, strings, symbol.st_name))) == "__cudaRegisterFatBinary";
+    }
+  }
+
   void read_section(Elf_Scn* section, size_t names) {
     GElf_Shdr header;
     intact(gelf_getshdr(section, &header));
     if (header.sh_type == SHT_DYNAMIC) read_libraries(intact(elf_getdata(section, nullptr)), header.sh_link);
     if (header.sh_type == SHT_DYNSYM) read_imports(intact(elf_getdata(section, nullptr)), header.sh_link);
+    if (header.sh_type == SHT_SYMTAB) find_runtime(intact(elf_getdata(section, nullptr)), header.sh_link);
     if (header.sh_type != SHT_PROGBITS) return;
 
     const std::string_view name = intact(elf_strptr(elf, names, header.sh_name));

@@ -16,12 +16,18 @@ struct Binary {
   Runtime runtime = Runtime::kNone;
   bool has_device_code = false;
   bool has_ptx = false;
-  bool has_rpath = false;            // DT_RPATH, which unlike DT_RUNPATH outranks LD_LIBRARY_PATH.
+  bool names_runtime = false;        // Its table of symbols says where the static runtime's functions are.
   std::vector<std::string> needed;   // "libcudart.so.13", "libcublas.so.13"
   std::vector<std::string> imports;  // Undefined dynamic symbols: "cudaMalloc", "cuInit".
 
   bool uses_cuda() const { return runtime != Runtime::kNone || has_device_code; }
 };
+
+// What to say after the name of a file whose static runtime has no symbols.
+inline constexpr const char* kStrippedRuntime =
+    "has the static CUDA runtime built in and is stripped, so warpwise cannot find the runtime's functions";
+inline constexpr const char* kStrippedAdvice =
+    "use the file from before `strip`, or link it without -s or with -cudart shared";
 
 // Whether the file starts as an ELF file does. A script does not.
 bool is_elf(const std::string& path);

@@ -38,6 +38,7 @@ struct EntryHeader {
   static constexpr uint64_t kLz4 = 0x2000;
   static constexpr uint64_t kZstd = 0x8000;
   static constexpr uint64_t kArchSpecific = 0x100000;
+  static constexpr uint64_t kFamilySpecific = 0x200000;
 
   uint16_t kind;
   uint16_t version;
@@ -78,7 +79,9 @@ std::string_view take_payload(std::string_view& bytes, const T& header) {
 }
 
 Image make_image(const EntryHeader& entry, std::string_view payload) {
-  Image image{.target = entry.target, .arch_specific = (entry.flags & EntryHeader::kArchSpecific) != 0};
+  Image image{.target = entry.target,
+              .arch_specific = (entry.flags & EntryHeader::kArchSpecific) != 0,
+              .family_specific = (entry.flags & EntryHeader::kFamilySpecific) != 0};
   if ((entry.flags & (EntryHeader::kLz4 | EntryHeader::kZstd)) == 0) {
     image.stored = payload;
     return image;
@@ -107,10 +110,34 @@ FatBinary take_fat_binary(std::string_view& bytes) {
 }
 
 // In a running program only the header says where the fat binary ends.
-FatBinary read_loaded(const char* data) {
+std::string_view loaded_bytes(const char* data) {
   const auto header = peek<Header>({data, sizeof(Header)});
-  std::string_view bytes(data, header.header_bytes + header.payload_bytes);
-  return take_fat_binary(bytes);
+  return {data, header.header_bytes + header.payload_bytes};
+}
+
+// Neither magic number has a null byte, so this stops at the end of a shorter text.
+bool starts_with(const void* start, uint32_t magic) {
+  return std::strncmp(static_cast<const char*>(start), reinterpret_cast<const char*>(&magic), sizeof magic) == 0;
+}
+
+bool same_target(const Image& a, const Image& b) { return a.target == b.target && a.arch_specific == b.arch_specific; }
+
+const Image* find_target(const std::vector<Image>& images, const Image& wanted) {
+  const auto found = std::ranges::find_if(images, [&](const Image& image) { return same_target(image, wanted); });
+  return found != images.end() ? &*found : nullptr;
+}
+
+// Machine code runs only within its major version.
+const Image* newest_fitting(const std::vector<Image>& images, uint32_t capability, bool machine_code) {
+  const Image* newest = nullptr;
+  for (const Image& image : images) {
+    if (image.target > capability || (image.arch_specific && image.target != capability)) continue;
+    if ((machine_code || image.family_specific) && image.target / 10 != capability / 10) continue;
+    if (newest == nullptr ||
+        std::tie(image.target, image.arch_specific) > std::tie(newest->target, newest->arch_specific))
+      newest = &image;
+  }
+  return newest;
 }
 
 std::string decompress(const Image& image) {
@@ -126,11 +153,18 @@ std::string decompress(const Image& image) {
 
 }  // namespace
 
+std::string Image::target_name() const {
+  return fmt::format("{}{}", target, arch_specific ? "a" : family_specific ? "f" : "");
+}
+
 std::string Image::bytes() const {
   if (std::max<uint64_t>(stored.size(), text_bytes) > kMaxTextBytes) {
     throw Error(fmt::format("the PTX of one source file is larger than the limit of {} MiB", kMaxTextBytes >> 20));
   }
-  return compression == Compression::kNone ? std::string(stored) : decompress(*this);
+  if (compression == Compression::kLz4 || compression == Compression::kZstd) return decompress(*this);
+  std::string bytes(stored);
+  if (compression == Compression::kLines) std::ranges::replace(bytes, '\0', '\n');
+  return bytes;
 }
 
 std::string Image::text() const {
@@ -138,6 +172,15 @@ std::string Image::text() const {
   text.resize(std::strlen(text.c_str()));
   return text;
 }
+
+Choice FatBinary::choose(uint32_t capability) const {
+  const Image* cubin = newest_fitting(cubins, capability, true);
+  const Image* exact = cubin != nullptr ? find_target(images, *cubin) : newest_fitting(images, capability, false);
+  return {cubin, exact != nullptr ? exact : best_image(cubin != nullptr ? cubin->target : capability),
+          exact != nullptr};
+}
+
+const Image* FatBinary::compiled_from(const Choice& choice) const { return find_target(cubins, *choice.ptx); }
 
 const Image* FatBinary::best_image(uint32_t capability) const {
   const auto best = std::ranges::min_element(images, {}, [capability](const Image& image) {
@@ -156,16 +199,25 @@ std::vector<FatBinary> read_fat_binaries(std::string_view bytes) {
   return binaries;
 }
 
+bool is_fat_binary(std::string_view bytes) {
+  return bytes.size() >= sizeof Header::kMagic && starts_with(bytes.data(), Header::kMagic);
+}
+
+std::vector<std::string_view> fat_binaries_at(const void* start) {
+  if (starts_with(start, Header::kMagic)) return {loaded_bytes(static_cast<const char*>(start))};
+  if (!starts_with(start, Wrapper::kMagic)) return {};
+  const auto& wrapper = *static_cast<const Wrapper*>(start);
+  if (wrapper.version != Wrapper::kLinkedVersion || wrapper.prelinked == nullptr) return {loaded_bytes(wrapper.data)};
+  // The linker's own output is machine code only.
+  std::vector<std::string_view> units;
+  for (const char* const* unit = wrapper.prelinked; *unit != nullptr; ++unit) units.push_back(loaded_bytes(*unit));
+  return units;
+}
+
 std::vector<FatBinary> read_registered(const void* wrapper) {
-  const auto& registered = *static_cast<const Wrapper*>(wrapper);
-  if (registered.magic != Wrapper::kMagic) damaged("its wrapper starts with the wrong magic number");
+  if (!starts_with(wrapper, Wrapper::kMagic)) damaged("its wrapper starts with the wrong magic number");
   std::vector<FatBinary> units;
-  if (registered.version == Wrapper::kLinkedVersion && registered.prelinked != nullptr) {
-    // The linker's own output is machine code only.
-    for (const char* const* unit = registered.prelinked; *unit != nullptr; ++unit) units.push_back(read_loaded(*unit));
-  } else {
-    units.push_back(read_loaded(registered.data));
-  }
+  for (std::string_view bytes : fat_binaries_at(wrapper)) units.push_back(take_fat_binary(bytes));
   return units;
 }
 

@@ -1,5 +1,8 @@
 # What the program's process needs: findings, launch records and the channel.
-warpwise_library(report SOURCES channel.cpp finding.cpp library_file.cpp symbols.cpp wire.cpp USES fmt::fmt Threads::Threads)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+warpwise_library(report
+  SOURCES channel.cpp digest.cpp finding.cpp library_file.cpp symbols.cpp wire.cpp
+  USES fmt::fmt Threads::Threads ${XXHASH_LIBRARY})
 
 find_library(LIBDW_LIBRARY dw REQUIRED)
 warpwise_library(host_site SOURCES host_site.cpp source_frames.cpp USES warpwise_report ${LIBDW_LIBRARY})

@@ -19,9 +19,12 @@ struct TracedThread {
   std::string kernel;  // Only launches of kernels whose name contains this are traced.
 };
 
+inline constexpr uint32_t kMostDevices = 64;
+
 // Goes down to every process of the program.
 struct Settings {
   std::vector<std::string> devices{"h100"};  // The first sets the limits; the others only add predictions.
+  uint32_t device_count = 1;                 // How many cards of the first profile the program sees.
   KindSet checks = KindSet::all();
   uint32_t jobs = 0;         // Engine threads; 0 for all cores.
   bool stop_in_gdb = false;  // Run each launch inside the call that made it, then call break_after_error().

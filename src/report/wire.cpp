@@ -35,7 +35,7 @@ void fields(auto& wire, Remark& v) { wire(v.text, v.location); }
 void fields(auto& wire, TracedThread& v) { wire(v.block, v.thread, v.kernel); }
 void fields(auto& wire, Settings& v) {
   wire(v.devices, v.checks, v.jobs, v.stop_in_gdb, v.trace, v.show_progress, v.html, v.overlap_kernels);
-  wire(v.ptxas);
+  wire(v.ptxas, v.device_count);
 }
 
 // Walks a value. `Direction` copies raw bytes out of it or into it; the resizing is a no-op when writing.

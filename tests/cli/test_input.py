@@ -152,11 +152,11 @@ class Refusals(CommandTest):
     def test_a_binary_that_cannot_run_names_the_flag_to_rebuild_with(self):
         source = self.write("a.cu", OVERRUN)
         for name, flags in (
-            ("static", ["-arch=sm_90"]),
+            ("static", ["-arch=sm_90", "-Xlinker=-s"]),
             ("no-ptx", ["-cudart=shared", "-gencode=arch=compute_90,code=sm_90"]),
         ):
             self.expect(run(NVCC, source, "-o", self.folder / name, *flags), 0)
-        self.expect_refusal(self.run_here("static"), "static CUDA runtime", "-cudart shared")
+        self.expect_refusal(self.run_here("static"), "static CUDA runtime", "stripped", "-cudart shared")
         self.expect_refusal(self.run_here("no-ptx"), "no PTX", "-arch=sm_90")
 
         cut = self.write("cut", (self.folder / "static").read_bytes()[:20000])

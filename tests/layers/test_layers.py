@@ -5,9 +5,11 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["device", "report", "ptx", "engine", "checks", "perf", "core", "front", "runtime", "gpu", "cli"]
+LAYERS = ["device", "report", "ptx", "engine", "checks", "perf", "core", "front", "gpu", "cli"]
 MAY_USE = {layer: set(LAYERS[: i + 1]) for i, layer in enumerate(LAYERS)} | {"kernels": {"device", "kernels"}}
 ENGINE = [f"engine/{name}/" for name in ("code", "memory", "shadow", "execute", "isa", "decode")]
+FRONTS_BELOW = {"driver": ["cudart"]}
+CUDA_HEADER = re.compile(r"cu(da|blas|fft|rand|pti)|driver_types|vector_types|nvrtc")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -50,6 +52,18 @@ class Layers(unittest.TestCase):
         text = re.compile(r"(\.|->)(opcode\b|spelling\()|instruction(\.|->)modifiers")
         files = [path for layer in ("checks", "perf") for path in (ROOT / "src" / layer).rglob("*.?pp")]
         self.assertEqual([path.relative_to(ROOT) for path in files if text.search(path.read_text())], [])
+
+    def test_fronts_include_only_what_they_stand_on(self):
+        fronts = {path.name for path in (ROOT / "src/front").iterdir() if path.is_dir()}
+        for front in fronts:
+            allowed = tuple(f"front/{name}/" for name in [front, "common", *FRONTS_BELOW.get(front, [])])
+            uses = [use for use in includes_under(ROOT / "src/front" / front) if use[1].startswith("front/")]
+            self.assertEqual([use for use in uses if not use[1].startswith(allowed)], [])
+
+    def test_no_cuda_header_is_included_below_the_fronts(self):
+        folders = [*LAYERS[: LAYERS.index("front")], "front/common", "front/static"]
+        uses = [use for folder in folders for use in includes_under(ROOT / "src" / folder)]
+        self.assertEqual([use for use in uses if CUDA_HEADER.match(use[1])], [])
 
     def test_only_gpu_uses_cupti(self):
         users = {path.parts[1] for path, name in includes_under(ROOT / "src") if name.startswith("cupti")}

@@ -5,6 +5,11 @@ foreach(folder faulty correct)
   endforeach()
 endforeach()
 
+file(GLOB samples CONFIGURE_DEPENDS samples/reach/*/*.cu)
+foreach(sample ${samples})
+  warpwise_program_test(${sample})
+endforeach()
+
 warpwise_program_test(thrust_in_place.cu)
 
 set(vector_paths portable)

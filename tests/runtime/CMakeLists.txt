@@ -1,4 +1,5 @@
 warpwise_test(host_checks SOURCES byte_set_test.cpp USES warpwise_host_checks)
+warpwise_python_test(test_binaries.py)
 warpwise_python_test(test_runtime.py)
 foreach(program calls streams textures)
   warpwise_program_test(../programs/host/${program}.cu)

@@ -1,35 +1,14 @@
 """The runtime as programs see it: against recordings of the real one, against its library, and in unusual builds."""
 
 import ctypes
-import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-HERE = Path(__file__).parent
-ROOT = HERE.parent.parent
-BUILD = Path(os.environ["WARPWISE_BUILD"])
-NVCC = os.environ["WARPWISE_NVCC"]
-OURS = BUILD / "lib/warpwise/libcudart.so.13"
-REAL = Path(NVCC).resolve().parent.parent / "lib/libcudart.so.13"
-REAL = REAL if REAL.exists() else REAL.parent.parent / "lib64" / REAL.name
-
-
-def run(*words, **environment):
-    with tempfile.NamedTemporaryFile("r") as report:
-        command = [BUILD / "bin/warpwise", "run", "--json", report.name, *words]
-        done = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | environment)
-        done.findings = json.loads(Path(report.name).read_text() or "{}").get("findings")
-    return done
-
-
-def recordings(name):
-    parts = re.split(r"^== (\w+)\n", (HERE / "recorded" / name).read_text(), flags=re.MULTILINE)
-    return dict(zip(parts[1::2], parts[2::2]))
+from harness import HERE, NVCC, OURS, REAL, ROOT, recordings, run
 
 
 def exports(library):
@@ -79,16 +58,14 @@ class Library(unittest.TestCase):
 
 class Builds(unittest.TestCase):
     def reach(self, wanted):
-        flags = ["--nvcc=--default-stream=per-thread", f"-L{OURS.parent}", "-l:libcuda.so.1"]
-        flags.append("--nvcc=-Xlinker=--allow-shlib-undefined")  # NVIDIA's wheels have no driver to link against.
-        return run(HERE / "builds/libraries.cu", *flags, "--", wanted)
+        return run(HERE / "builds/libraries.cu", "--nvcc=--default-stream=per-thread", "-lcuda", "--", wanted)
 
     def test_what_is_never_reached_is_no_obstacle_and_a_static_destructor_no_leak(self):
         done = self.reach("nothing")
         self.assertEqual((done.returncode, done.findings), (0, []), done.stderr)
 
     def test_what_we_lack_is_refused_by_name_and_line(self):
-        for wanted, name, line in [("driver", "cuInit", 20), ("interprocess", "cudaIpcGetMemHandle", 21)]:
+        for wanted, name, line in [("driver", "cuIpcCloseMemHandle", 20), ("interprocess", "cudaIpcGetMemHandle", 21)]:
             done = self.reach(wanted)
             self.assertEqual((done.returncode, done.stdout), (125, "started\n"))
             self.assertRegex(done.stderr, rf"(?s){name}.*libraries.cu:{line}")

@@ -14,6 +14,12 @@ Strength strength_of(const engine::Access& access) {
   return signals ? Strength::kSignal : Strength::kAtomic;
 }
 
+bool is_followed(Coverage coverage, uint64_t block, uint64_t blocks) {
+  constexpr uint64_t kAtEachEnd = 4, kStride = 61;  // A prime, so that the blocks between do not line up in a column.
+  if (coverage != Coverage::kSomeBlocks) return coverage == Coverage::kEveryBlock;
+  return block < kAtEachEnd || blocks - block <= kAtEachEnd || block % kStride == 0;
+}
+
 // Accesses that agree in this share one Use, so an unrolled loop costs no more than a rolled one.
 struct Key {
   Key(const engine::Allocation* allocation, const engine::Site& site, bool writes, Strength strength)
@@ -34,16 +40,19 @@ struct Key {
 
 class FootprintObserver::Watcher final : public engine::BlockObserver {
  public:
-  Watcher(FootprintObserver& owner, size_t sites) : owner_(owner), last_use_(sites) {}
+  Watcher(FootprintObserver& owner, size_t sites, uint64_t blocks) : owner_(owner), blocks_(blocks), last_use_(sites) {}
   ~Watcher() override {
     owner_.fences_system_ |= fences_system_;
     for (auto& [key, use] : uses_) owner_.footprint_.push_back(std::move(use));
   }
 
-  uint32_t begin_block(uint64_t /*block*/) override { return engine::kGlobalEvents | engine::kSyncEvents; }
+  uint32_t begin_block(uint64_t block) override {
+    device_memory_ = is_followed(owner_.coverage_, block, blocks_);
+    return device_memory_ || owner_.host_memory_ ? engine::kGlobalEvents | engine::kSyncEvents : 0;
+  }
 
   void before_access(const engine::Access& access) override {
-    if (access.allocation == nullptr || !(owner_.device_memory_ || access.allocation->host_visible())) return;
+    if (access.allocation == nullptr || !(device_memory_ || access.allocation->host_visible())) return;
     ByteSet& bytes = use_of(access).bytes;
     if (access.pattern != engine::Access::Pattern::kScattered) return bytes.add(access.base, access.base + access.span);
     for (const unsigned lane : engine::EachLane(access.lanes)) {
@@ -66,13 +75,15 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
   }
 
   FootprintObserver& owner_;
+  const uint64_t blocks_;
+  bool device_memory_ = false;  // In this block.
   std::map<Key, Use> uses_;
   std::vector<Use*> last_use_;  // By site.
   bool fences_system_ = false;
 };
 
 std::unique_ptr<engine::BlockObserver> FootprintObserver::watch(const engine::Launch& launch) {
-  return std::make_unique<Watcher>(*this, launch.kernel().sites.size());
+  return std::make_unique<Watcher>(*this, launch.kernel().sites.size(), launch.config().grid.volume());
 }
 
 Footprint FootprintObserver::take(bool stalled) {

@@ -24,10 +24,14 @@ struct Use {
 
 using Footprint = std::vector<Use>;
 
+// Which blocks of a launch are followed in device memory. Following costs time, and some blocks are enough to show
+// that two operations use the same buffer. The rest is never guessed, so a smaller footprint raises no false alarm.
+enum class Coverage : uint8_t { kNone, kSomeBlocks, kEveryBlock };
+
 class FootprintObserver final : public engine::Observer {
  public:
-  // Without `device_memory`, only memory that the host can see is watched.
-  explicit FootprintObserver(bool device_memory) : device_memory_(device_memory) {}
+  // With `host_memory`, every block is followed in memory that the host can see.
+  FootprintObserver(Coverage coverage, bool host_memory) : coverage_(coverage), host_memory_(host_memory) {}
 
   std::unique_ptr<engine::BlockObserver> watch(const engine::Launch& launch) override;
   // Once the launch has finished. `stalled`: it had to wait for something outside itself.
@@ -36,7 +40,8 @@ class FootprintObserver final : public engine::Observer {
  private:
   class Watcher;
 
-  bool device_memory_;
+  Coverage coverage_;
+  bool host_memory_;
   bool fences_system_ = false;
   Footprint footprint_;
 };

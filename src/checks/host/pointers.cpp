@@ -15,52 +15,7 @@ using engine::MemoryKind;
 using report::Finding;
 using report::Kind;
 
-constexpr uint64_t kNullPageBytes = 1 << 16;  // Linux maps nothing below this.
-
-Finding about(const Allocation* allocation, Kind kind, std::string message, std::string help) {
-  Finding finding{.kind = kind, .message = std::move(message), .help = std::move(help)};
-  if (allocation == nullptr) return finding;
-  if (allocation->freed) add_note(finding, "freed at", allocation->freed_at);
-  add_note(finding, "allocated at", allocation->allocated_at);
-  return finding;
-}
-
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
-const char* role(const TransferEnd& end) { return end.written ? "destination" : "source"; }
-
-std::string overrun_advice(const TransferEnd& end) {
-  const uint64_t size = end.allocation->size;
-  if (end.address != end.allocation->address) return "an offset added to a pointer counts elements, and the size bytes";
-  if (size != 0 && end.span % size == 0 && end.span / size <= 16) {
-    return fmt::format("that is {} times the buffer: was it allocated without `sizeof`, or is the size scaled twice?",
-                       end.span / size);
-  }
-  return "compare the size with the allocation's; both count bytes";
-}
-
-Finding overrun(const TransferEnd& end) {
-  const auto offset = static_cast<int64_t>(end.address - end.allocation->address);
-  const std::string place = offset == 0 ? (end.written ? "to" : "from") : fmt::format("at offset {} of", offset);
-  return about(end.allocation, Kind::kOutOfBounds,
-               fmt::format("{} {} bytes {} {}", verb(end.written), end.span, place, describe(*end.allocation)),
-               overrun_advice(end));
-}
-
-std::optional<Finding> check_pageable(const TransferEnd& end) {
-  if (end.address < kNullPageBytes) {
-    return about(nullptr, Kind::kApiMisuse, fmt::format("is given a null pointer as its {}", role(end)),
-                 "allocate the memory first, and check that the allocation succeeded");
-  }
-  if (engine::Memory::in_arena(end.address)) {
-    return about(nullptr, Kind::kOutOfBounds,
-                 fmt::format("{} at {:#x}, far from any allocation", verb(end.written), end.address),
-                 "check the offset that was added to the pointer");
-  }
-  if (!end.said_to_be_device.value_or(false)) return std::nullopt;
-  return about(nullptr, Kind::kApiMisuse, fmt::format("needs device memory as its {}, but gets host memory", role(end)),
-               "the destination comes first and the direction must match, or be cudaMemcpyDefault; pass the device "
-               "pointer itself, not its address, and use cudaMemcpyToSymbol for a __device__ variable");
-}
 
 }  // namespace
 
@@ -70,30 +25,18 @@ void add_note(Finding& finding, std::string text, const report::HostSite& site) 
   if (auto location = resolve(site)) finding.notes.push_back({std::move(text), std::move(location)});
 }
 
-std::optional<Finding> check_transfer(const TransferEnd& end) {
-  const Allocation* allocation = end.allocation;
-  if (allocation == nullptr) return check_pageable(end);
-  if (allocation->freed) {
-    return about(allocation, Kind::kUseAfterFree,
-                 fmt::format("{} {} that was freed", verb(end.written), describe(*allocation)),
-                 "free the buffer after its last use");
-  }
-  if (!allocation->contains(end.address, end.span)) return overrun(end);
-  if (allocation->host_visible() || end.said_to_be_device.value_or(true)) return std::nullopt;
-  Finding finding = about(
-      allocation, Kind::kApiMisuse,
-      fmt::format("is told that its {} is on the host, but it is {} on the device", role(end), describe(*allocation)),
-      "CUDA leaves a mismatched direction undefined: correct it, or use cudaMemcpyDefault");
-  finding.severity = report::Severity::kWarning;
+Finding about(const Allocation* allocation, Kind kind, std::string message, std::string help) {
+  Finding finding{.kind = kind, .message = std::move(message), .help = std::move(help)};
+  if (allocation == nullptr) return finding;
+  if (allocation->freed) add_note(finding, "freed at", allocation->freed_at);
+  add_note(finding, "allocated at", allocation->allocated_at);
   return finding;
 }
 
-std::optional<Finding> check_overlap(const TransferEnd& to, const TransferEnd& from) {
-  const uint64_t distance = std::max(to.address, from.address) - std::min(to.address, from.address);
-  if (distance == 0 || distance >= to.span) return std::nullopt;
-  return about(to.allocation, Kind::kApiMisuse,
-               fmt::format("copies {} bytes between ranges that overlap by {}", to.span, to.span - distance),
-               "a copy moves its bytes in no set order: go through a second buffer");
+Finding about_call(std::string_view call, const report::HostSite& site, Finding finding) {
+  if (!finding.kernel) finding.message = fmt::format("{} {}", call, finding.message);
+  if (auto location = resolve(site)) finding.locations.insert(finding.locations.begin(), *location);
+  return finding;
 }
 
 Finding bad_free(const Allocation* allocation, uint64_t address) {

@@ -1,4 +1,4 @@
-// What can be wrong with a pointer that the host follows, copies through or frees.
+// What can be wrong with a pointer that the host follows or frees.
 //
 // A finding about a call comes without the call's own line, and its message follows the call's name.
 #pragma once
@@ -16,17 +16,10 @@ std::optional<report::Location> resolve(const report::HostSite& site);
 // Only if the site has a line.
 void add_note(report::Finding& finding, std::string text, const report::HostSite& site);
 
-// One end of a copy or a memset. `allocation` is what Memory::find gives, so null for pageable memory.
-struct TransferEnd {
-  const engine::Allocation* allocation = nullptr;
-  uint64_t address = 0, span = 0;
-  bool written = false;
-  std::optional<bool> said_to_be_device;  // Empty for cudaMemcpyDefault.
-};
-
-// An error if the runtime refuses the transfer, and a warning if it lets it pass.
-std::optional<report::Finding> check_transfer(const TransferEnd& end);
-std::optional<report::Finding> check_overlap(const TransferEnd& to, const TransferEnd& from);
+// Puts the name of the call before the message, and its line before the other locations.
+report::Finding about_call(std::string_view call, const report::HostSite& site, report::Finding finding);
+// With notes on where the memory was allocated and freed. `allocation` may be null.
+report::Finding about(const engine::Allocation* allocation, report::Kind kind, std::string message, std::string help);
 
 // For a pointer that is not the start of a live allocation of the kind that the call frees.
 report::Finding bad_free(const engine::Allocation* allocation, uint64_t address);

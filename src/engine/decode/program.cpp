@@ -11,15 +11,16 @@
 
 namespace warpwise::engine {
 
-Program::Program(Machine& machine, std::vector<ptx::Module> modules) : machine_(machine), modules_(std::move(modules)) {
-  for (const ptx::Module& module : modules_) define_symbols(module);
+Program::Program(Machine& machine, std::vector<ptx::Module> modules, const Program* twin)
+    : machine_(machine), modules_(std::move(modules)) {
+  for (const ptx::Module& module : modules_) define_symbols(module, twin);
   for (const ptx::Module& module : modules_) find_indirect_targets(module);
   reset_variables();
 }
 
 Program::~Program() = default;
 
-void Program::define_symbols(const ptx::Module& module) {
+void Program::define_symbols(const ptx::Module& module, const Program* twin) {
   const auto define = [&](const std::string& name, ptx::Linkage linkage, const Symbol& symbol) {
     const Symbol& defined = symbols_[{&module, name}] = symbol;
     if (linkage == ptx::Linkage::kVisible) exported_[name] = &defined;
@@ -37,9 +38,10 @@ void Program::define_symbols(const ptx::Module& module) {
     const bool shared = variable.space == Space::kShared;
     const bool elsewhere = variable.linkage == ptx::Linkage::kExtern && !(shared && variable.size == 0);
     if (elsewhere || repeats(variable.name, variable.linkage)) continue;
-    Allocation* allocation = shared ? nullptr : &allocate(variable);
+    Allocation* borrowed = variable.managed && twin != nullptr ? twin->variable(variable.name) : nullptr;
+    Allocation* allocation = shared || borrowed != nullptr ? borrowed : &allocate(variable);
     define(variable.name, variable.linkage,
-           {&module, nullptr, &variable, allocation, shared ? 0 : allocation->address});
+           {&module, nullptr, &variable, allocation, shared ? 0 : allocation->address, borrowed != nullptr});
   }
 }
 
@@ -55,7 +57,8 @@ Allocation& Program::allocate(const ptx::Variable& variable) {
 
 void Program::reset_variables() {
   for (const auto& [name, symbol] : symbols_) {
-    if (symbol.allocation != nullptr) initialise(*symbol.module, *symbol.variable, *symbol.allocation);
+    if (symbol.allocation != nullptr && !symbol.borrowed)
+      initialise(*symbol.module, *symbol.variable, *symbol.allocation);
   }
   for (const auto& [variable, symbol] : statics_) initialise(*symbol.module, *variable, *symbol.allocation);
 }

@@ -17,8 +17,9 @@ class Machine;
 
 class Program {
  public:
-  // Several modules only for relocatable device code.
-  Program(Machine& machine, std::vector<ptx::Module> modules);
+  // Several modules only for relocatable device code. `twin` is the same code on another device, with which the
+  // managed variables are shared.
+  Program(Machine& machine, std::vector<ptx::Module> modules, const Program* twin = nullptr);
   ~Program();
 
   // By mangled name; null if there is none. A kernel is decoded when it is first asked for.
@@ -34,6 +35,7 @@ class Program {
     const ptx::Variable* variable = nullptr;
     Allocation* allocation = nullptr;  // Null for a function or a shared variable.
     uint64_t address = 0;
+    bool borrowed = false;  // From the twin.
   };
   const Symbol* resolve(const ptx::Module& from, const std::string& name) const;
   // The functions whose address is taken, and which an indirect call may therefore reach.
@@ -43,7 +45,7 @@ class Program {
   Machine& machine() const { return machine_; }
 
  private:
-  void define_symbols(const ptx::Module& module);
+  void define_symbols(const ptx::Module& module, const Program* twin);
   Allocation& allocate(const ptx::Variable& variable);
   void initialise(const ptx::Module& module, const ptx::Variable& variable, Allocation& allocation) const;
   void find_indirect_targets(const ptx::Module& module);

@@ -17,7 +17,7 @@ int main(int, char** words) {
   const std::string wanted = words[1];
   cudaIpcMemHandle_t handle;
   puts("started");
-  if (wanted == "driver") cuInit(0);
+  if (wanted == "driver") cuIpcCloseMemHandle(0);
   if (wanted == "interprocess") cudaIpcGetMemHandle(&handle, scratch.value);
   set<<<1, 1>>>(scratch.value);
   if (wanted == "two_threads") std::thread([] { cudaMemsetAsync(scratch.value, 0, sizeof(int)); }).join();

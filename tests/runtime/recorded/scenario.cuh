@@ -21,6 +21,17 @@ inline std::map<std::string, void (*)()>& scenarios() {
   static const bool has_##name = scenarios().emplace(#name, scenario_##name).second; \
   static void scenario_##name()
 
+// Without an argument, lists them.
+inline int run_scenario(int argc, char** argv) {
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  if (argc == 2) {
+    scenarios().at(argv[1])();
+  } else {
+    for (const auto& scenario : scenarios()) puts(scenario.first.c_str());
+  }
+  return 0;
+}
+
 template <class T = int>
 T* on_device(size_t count) {
   T* pointer = nullptr;

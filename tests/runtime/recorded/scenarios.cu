@@ -6,11 +6,4 @@
 #include "streams.cuh"
 #include "textures.cuh"
 
-int main(int argc, char** argv) {
-  setvbuf(stdout, nullptr, _IOLBF, 0);
-  if (argc == 2) {
-    scenarios().at(argv[1])();
-  } else {
-    for (const auto& scenario : scenarios()) puts(scenario.first.c_str());
-  }
-}
+int main(int argc, char** argv) { return run_scenario(argc, argv); }

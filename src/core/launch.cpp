@@ -1,0 +1,129 @@
+#include "core/launch.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "device/limits.hpp"
+#include "device/occupancy.hpp"
+
+namespace warpwise::core {
+namespace {
+
+const device::Architecture& architecture_of(const Function& function) {
+  return function.module.device.profile.architecture;
+}
+
+Status error_for(device::Limit limit, const Module& module) {
+  switch (limit) {
+    case device::Limit::kRegisters:
+      return Status::kLaunchOutOfResources;
+    case device::Limit::kCooperativeGrid:
+      return Status::kCooperativeLaunchTooLarge;
+    case device::Limit::kLaunchBound:
+    case device::Limit::kSharedMemory:
+      return Status::kInvalidValue;
+    default:
+      return module.library->cuda12 ? Status::kInvalidConfiguration : Status::kInvalidValue;
+  }
+}
+
+// The launch will not run, so whatever it points to stays unwritten for a reason that is already known.
+void excuse_arguments(Process& process, const KernelLaunch& launch) {
+  for (size_t offset = 0; offset + sizeof(uint64_t) <= launch.parameters.size(); offset += sizeof(uint64_t)) {
+    uint64_t address = 0;
+    std::memcpy(&address, &launch.parameters[offset], sizeof address);
+    if (const engine::Allocation* allocation = process.machine.memory().find(address))
+      process.suite.excuse(*allocation);
+  }
+}
+
+void check_limits(Process& process, const KernelLaunch& launch) {
+  const Function& function = *launch.function;
+  // An estimate of the registers is no ground for refusing a launch.
+  const bool knows_registers = function.compiled_registers && process.profile.architecture.targeted_by_nvcc();
+  const auto broken = device::check_launch(
+      process.profile,
+      {launch.grid, launch.block, knows_registers ? registers_of(function) : 0, function.kernel->static_shared_bytes,
+       launch.dynamic_shared_bytes, function.max_dynamic_shared_bytes, function.launch_bound, launch.cooperative});
+  if (!broken) return;
+  excuse_arguments(process, launch);
+  report::Finding finding{.kind = report::Kind::kInvalidLaunch, .message = broken->message};
+  finding.kernel = function.kernel->name;
+  finding.notes.push_back({"the kernel does not run, and only cudaGetLastError would tell"});
+  finding.help = broken->help;
+  throw ApiError{error_for(broken->limit, function.module), std::move(finding)};
+}
+
+std::vector<uint8_t> pack_arguments(const engine::Kernel& kernel, const LaunchCall& request) {
+  std::vector<uint8_t> packed(kernel.parameter_bytes);
+  if (const auto& given = request.packed_arguments) {
+    const uint64_t needed =
+        kernel.parameters.empty() ? 0 : kernel.parameters.back().offset + kernel.parameters.back().size;
+    if (given->size() < needed) {
+      misuse(Status::kInvalidValue,
+             fmt::format("is given {} bytes of arguments, but the kernel's parameters take {}", given->size(), needed),
+             "pack every argument, each at an offset that is a multiple of its alignment");
+    }
+    std::copy_n(given->begin(), needed, packed.begin());
+    return packed;
+  }
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    require(request.arguments != nullptr && request.arguments[i] != nullptr,
+            "is given fewer arguments than the kernel has parameters");
+    std::memcpy(packed.data() + kernel.parameters[i].offset, request.arguments[i], kernel.parameters[i].size);
+  }
+  return packed;
+}
+
+}  // namespace
+
+KernelLaunch prepare_launch(Call& call, Device& device, const LaunchCall& request) {
+  Function& function = call.process.libraries.function(request.kernel, device);
+  if (function.kernel->entry->directives.contains("reqnctapercluster")) unsupported("a cluster of blocks");
+  KernelLaunch launch{&function,
+                      request.grid,
+                      request.block,
+                      request.dynamic_shared_bytes,
+                      pack_arguments(*function.kernel, request),
+                      request.cooperative,
+                      request.kernel};
+  check_limits(call.process, launch);
+  return launch;
+}
+
+// The runtime launches on the current device, and the driver on the stream's.
+void launch(Call& call, const LaunchCall& request, Handle handle) {
+  const auto stream = call.stream(handle);
+  try {
+    KernelLaunch command = prepare_launch(call, call.api == Api::kRuntime ? call.device() : stream->device, request);
+    require_same_device(*stream, command.function->module.device, "a kernel");
+    submit(call, *stream, std::move(command));
+  } catch (const ApiError&) {
+    if (stream->capturing.capture) stream->capturing.capture->invalidated = true;
+    throw;
+  }
+}
+
+uint32_t registers_of(const Function& function) {
+  return perf::registers_on(function.module.device.profile, *function.kernel, function.compiled_registers);
+}
+
+uint32_t max_threads_of(const Function& function) {
+  const uint32_t threads = device::max_threads_for_registers(architecture_of(function), registers_of(function));
+  return std::min(threads, function.launch_bound.value_or(threads));
+}
+
+uint64_t dynamic_shared_limit(const Function& function) {
+  const uint32_t limit = architecture_of(function).shared_bytes_per_block;
+  return function.max_dynamic_shared_bytes.value_or(limit - std::min(limit, function.kernel->static_shared_bytes));
+}
+
+uint32_t blocks_per_multiprocessor(const Function& function, uint32_t threads, uint64_t dynamic_shared_bytes) {
+  if (threads > architecture_of(function).max_threads_per_block) return 0;
+  if (dynamic_shared_bytes > dynamic_shared_limit(function)) return 0;
+  const uint64_t shared_bytes = function.kernel->static_shared_bytes + dynamic_shared_bytes;
+  return device::occupancy(architecture_of(function), {threads, registers_of(function), shared_bytes}).blocks;
+}
+
+}  // namespace warpwise::core
