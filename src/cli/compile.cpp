@@ -43,12 +43,14 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
+bool names_architecture(const Words& flags) {
+  return has_flag(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"});
+}
+
 Words flags_for(const Build& build) {
   Words flags = build.nvcc_flags;
   std::erase(flags, "-lcudart");  // The runtime is our choice.
-  if (!has_flag(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
-    flags.push_back("-arch=" + build.architecture);
-  }
+  if (!names_architecture(flags)) flags.push_back("-arch=" + build.architecture);
   if (!has_flag(flags, {"-g", "--debug"})) flags.emplace_back("-g");
   if (!has_flag(flags, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) flags.emplace_back("-lineinfo");
   return flags;
@@ -97,6 +99,15 @@ Words without_language(Words flags) {
   return flags;
 }
 
+// A source may need a newer card than the one whose speed is asked for. It then runs as it would on Hopper, and the
+// report says so.
+struct TooOldForSource {};
+
+bool has_fallback(const Build& build) {
+  return build.target == Target::kEngine && build.architecture != kNewestArchitecture &&
+         !names_architecture(build.nvcc_flags);
+}
+
 // One build, in a scratch folder.
 class Compilation {
  public:
@@ -113,9 +124,10 @@ class Compilation {
     progress_.show({.title = "linking"});
     name_libraries();
     const std::string program = scratch_ / "program", dependencies = scratch_ / "program.d";
-    const bool linked = run_nvcc(objects + without_language(flags_for(build_)) +
-                                 runtime_flags(build_.target, toolkit_) + Words{"-L" + scratch_.string()} +
-                                 Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
+    const bool linked =
+        run_nvcc(objects + without_language(flags_for(build_)) + runtime_flags(build_.target, toolkit_) +
+                 Words{"-L" + scratch_.string(), "-L" + (scratch_ / "driver").string()} +
+                 Words{"-o", program, "-Xlinker", "\"--dependency-file=" + dependencies + "\""});
     if (!linked) fail();
     entry.finish_build(program, files_read_ + read_dependencies(dependencies), output_);
   }
@@ -123,7 +135,7 @@ class Compilation {
  private:
   // The linker looks for libNAME.so, which NVIDIA's wheels lack, and a machine without a GPU has no driver at all.
   void name_libraries() const {
-    fs::create_symlink(private_library("libcuda.so.1"), scratch_ / "libcuda.so");
+    fs::create_directory_symlink(private_library("libcuda.so").parent_path(), scratch_ / "driver");
     if (toolkit_.runtime.empty()) return;
     for (const fs::path& library : fs::directory_iterator(toolkit_.runtime.parent_path())) {
       std::error_code exists;
@@ -178,6 +190,7 @@ class Compilation {
 
   [[noreturn]] void fail() {
     progress_.clear();
+    if (has_fallback(build_)) throw TooOldForSource();
     if (lacks_main(output_)) throw Error(explain_missing_main(build_.sources));
     print_to_stderr(report::valid_utf8(output_));
     throw Error(explain_compile_error(build_.sources, output_));
@@ -196,7 +209,12 @@ class Compilation {
 fs::path compile(const Build& build) {
   const Toolkit toolkit = find_toolkit();
   CacheEntry entry(recipe_for(build, toolkit));
-  if (!entry.is_current()) Compilation(build, toolkit, entry.begin_build()).make(entry);
+  try {
+    if (!entry.is_current()) Compilation(build, toolkit, entry.begin_build()).make(entry);
+  } catch (const TooOldForSource&) {
+    const Build newer{build.sources, build.nvcc_flags, build.target};
+    Compilation(newer, toolkit, entry.begin_build()).make(entry);
+  }
   print_to_stderr(report::valid_utf8(entry.compiler_output()));
   return entry.program();
 }

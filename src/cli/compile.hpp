@@ -12,11 +12,13 @@ enum class Target {
   kGpu,     // The static runtime, so that it runs as it is.
 };
 
+inline constexpr const char* kNewestArchitecture = "sm_90";  // Whose instructions the engine knows.
+
 struct Build {
   std::vector<std::string> sources;  // Objects and libraries too.
   std::vector<std::string> nvcc_flags;
   Target target = Target::kEngine;
-  std::string architecture = "sm_90";  // Unless the flags name one.
+  std::string architecture = kNewestArchitecture;  // Unless the flags name one.
 };
 
 // Returns the program, from the cache if nothing has changed. The compiler's messages go to standard error.

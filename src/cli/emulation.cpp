@@ -34,11 +34,11 @@ void check_runnable(const std::string& path, const ptx::Binary& binary) {
 
 }  // namespace
 
-// The oldest cards have no compiler any more, and the engine knows no instruction that is newer than Hopper's.
+// The oldest cards have no compiler any more.
 std::string architecture_for(const device::Profile& profile) {
-  constexpr uint32_t kNewest = 90;
   const device::Architecture& architecture = profile.architecture;
-  return fmt::format("sm_{}", architecture.targeted_by_nvcc() ? std::min(architecture.capability(), kNewest) : kNewest);
+  const bool before_hopper = architecture.targeted_by_nvcc() && architecture.major < 9;
+  return before_hopper ? fmt::format("sm_{}", architecture.capability()) : kNewestArchitecture;
 }
 
 void substitute_runtime(Program& program) {
