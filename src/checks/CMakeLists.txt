@@ -4,6 +4,7 @@ warpwise_library(checks HOT
   HEADERS <fmt/core.h> check.hpp fault_log.hpp
   SOURCES
     accesses.cpp
+    assertions.cpp
     barriers.cpp
     fault_log.cpp
     precision/policy.cpp

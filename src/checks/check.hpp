@@ -48,6 +48,7 @@ class Check {
 };
 
 std::unique_ptr<Check> check_accesses(Context& context);
+std::unique_ptr<Check> check_assertions(Context& context);
 std::unique_ptr<Check> check_barriers(Context& context);
 std::unique_ptr<Check> check_races(Context& context);
 std::unique_ptr<Check> check_uninitialized(Context& context);

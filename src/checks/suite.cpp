@@ -21,7 +21,8 @@ constexpr Registration kChecks[] = {
     {check_accesses, {kOutOfBounds, kMisaligned, kUseAfterFree, kHostPointer, kApiMisuse}},
     {check_barriers, {kBarrierDivergence, kWarpMask, kHang}},
     {check_races, {kRace}},
-    {check_uninitialized, {kUninitialized, kWarpMask}, true},
+    {check_uninitialized, {kUninitialized, kWarpMask, kDivisionByZero, kOverflow}, true},
+    {check_assertions, {kAssert}},
     {check_unwritten_output, {kUnwrittenOutput}, true},
     {check_precision, {kPrecisionLoss, kNan, kRoundedOutput}, false, true},
 };
@@ -37,6 +38,7 @@ void Suite::configure(const report::KindSet& kinds, engine::MachineOptions& opti
     options.tracks_definedness |= check.needs_definedness && is_wanted(check, kinds);
     options.tracks_precision |= check.needs_precision && is_wanted(check, kinds);
   }
+  options.ends_unset_loops = kinds.has(kUninitialized);
   options.precision_policy = precision_policy();
 }
 

@@ -1,4 +1,5 @@
-// Branches, addresses, printed values and results that depend on bytes which nothing set.
+// Branches, addresses, printed values and results that depend on bytes which nothing set, or on a value that travels as
+// they do: a quotient by zero, a wrapped index, or what a shuffle took from an absent lane.
 #include <map>
 
 #include "checks/check.hpp"
@@ -14,7 +15,22 @@ using Source = Origin::Source;
 std::string describe_source(const Origin& origin) {
   if (origin.source == Source::kRegister) return "a variable that was never assigned";
   if (origin.source == Source::kInactiveLane) return "a value shuffled from a lane that took no part";
+  if (origin.source == Source::kDivisionByZero) return "an integer division by zero";
+  if (origin.source == Source::kWrappedIndex) return "an index that does not fit in 32 bits";
   return "unset bytes of " + origin.memory;
+}
+
+report::Kind kind_of(const Origin& origin) {
+  switch (origin.source) {
+    case Source::kInactiveLane:
+      return report::Kind::kWarpMask;
+    case Source::kDivisionByZero:
+      return report::Kind::kDivisionByZero;
+    case Source::kWrappedIndex:
+      return report::Kind::kOverflow;
+    default:
+      return report::Kind::kUninitialized;
+  }
 }
 
 const char* advice(const Origin& origin) {
@@ -25,6 +41,10 @@ const char* advice(const Origin& origin) {
       return "let the lanes without data take part with a neutral value, or shuffle only from lanes in the mask";
     case Source::kRegister:
       return "give the variable a value on every path";
+    case Source::kDivisionByZero:
+      return "a GPU goes on with a meaningless result: test the divisor first, and choose a value for that case";
+    case Source::kWrappedIndex:
+      return "convert one of the operands to size_t, or another 64-bit type, before multiplying or adding";
     default:
       return "shared and local memory start with garbage: write every element that is read, also in a partial block";
   }
@@ -86,7 +106,7 @@ class UninitializedCheck : public Check {
     // What a bad read gives belongs to no allocation.
     if (origin.source == Source::kGlobalMemory)
       return origin.serial == 0 || context_.excused_allocations.contains(origin.serial);
-    if (origin.source == Source::kRegister) return false;
+    if (origin.source == Source::kRegister || origin.source > Source::kArithmetic) return false;
     return context_.unsynchronised_kernels.contains(origin.kernel) ||
            (origin.source == Source::kBlockMemory && context_.excused_kernels.contains(origin.kernel));
   }
@@ -94,11 +114,14 @@ class UninitializedCheck : public Check {
   // The mistake is the missing value, so only the first line that suffers from it is reported.
   void report(report::Finding finding, const Origin& origin) {
     if (is_excused(origin)) return;
-    const bool shuffled = origin.source == Source::kInactiveLane;
-    finding.kind = shuffled ? report::Kind::kWarpMask : report::Kind::kUninitialized;
+    finding.kind = kind_of(origin);
+    const bool arose_in_code = finding.kind != report::Kind::kUninitialized;
+    if (origin.source > Source::kArithmetic) finding.severity = report::Severity::kWarning;
     finding.message += describe_source(origin);
     finding.help = advice(origin);
-    if (shuffled && origin.loaded_at) {
+    if (arose_in_code && origin.loaded_at) {
+      if (!finding.locations.empty() && finding.locations[0].line != origin.loaded_at->line)
+        finding.notes.insert(finding.notes.begin(), {"it is used at", finding.locations[0]});
       finding.locations = {*origin.loaded_at};
     } else if (origin.source != Source::kRegister && origin.loaded_at) {
       finding.notes.insert(finding.notes.begin(), {"the bytes were read at", origin.loaded_at});
@@ -107,7 +130,8 @@ class UninitializedCheck : public Check {
     const uint32_t line = finding.locations.empty() ? 0 : finding.locations[0].line;
     const std::string source =
         origin.serial != 0 ? std::to_string(origin.serial) : origin.kernel + describe_source(origin);
-    if (first_lines_.try_emplace(source, line).first->second == line) context_.report(std::move(finding));
+    if (origin.source > Source::kArithmetic || first_lines_.try_emplace(source, line).first->second == line)
+      context_.report(std::move(finding));
   }
 
   std::map<std::string, uint32_t> first_lines_;

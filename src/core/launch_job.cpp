@@ -47,6 +47,9 @@ class LaunchJob final : public Job {
       case engine::Outcome::kStalled:
         stalled_ = true;
         return launch_->epoch() != epoch ? State::kMoved : State::kStuck;
+      case engine::Outcome::kYielded:
+        stalled_ = true;
+        return State::kMoved;
       case engine::Outcome::kStopped:
         stop_for_timeout();
       case engine::Outcome::kOutOfMemory:
@@ -134,16 +137,6 @@ class LaunchJob final : public Job {
     effects.output = launch_->standard_output();
     effects.error_output = launch_->standard_error();
     if (footprint_) effects.footprint = footprint_->take(stalled_);
-    remark_on_trap();
-  }
-
-  // No finding: a test may provoke it on purpose, and the program gets its error.
-  void remark_on_trap() const {
-    const engine::DeviceError error = launch_->error();
-    if (error != engine::DeviceError::kAssert && error != engine::DeviceError::kTrap) return;
-    const char* cause = error == engine::DeviceError::kAssert ? "a failed assertion" : "a trap";
-    process_.reporter.send(
-        report::Remark{fmt::format("`{}` was ended by {}", kernel_.name, cause), launch_->trapped_at()});
   }
 
   [[noreturn]] void stop_for_memory() const {

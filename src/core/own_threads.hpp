@@ -1,7 +1,11 @@
 // warpwise's own threads among the program's.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
+#include <mutex>
+#include <set>
 #include <thread>
 
 namespace warpwise::core {
@@ -9,7 +13,8 @@ namespace warpwise::core {
 // The thread takes none of the program's signals.
 std::thread start_thread(std::function<void()> body);
 
-// Those that are not warpwise's.
-unsigned count_program_threads();
+// Whether a thread of the program, other than those in `waiting`, may yet do something. One that sleeps on a futex with
+// no time limit cannot until another wakes it, unless that futex is `our_lock`.
+bool may_another_thread_act(const std::set<pid_t>& waiting, const std::mutex& our_lock);
 
 }  // namespace warpwise::core

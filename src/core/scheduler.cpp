@@ -1,5 +1,7 @@
 #include "core/scheduler.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <thread>
@@ -13,8 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kRetryEvery = 1ms;
-// How long another thread of the program gets to release a stalled launch that the host is waiting for.
-constexpr auto kPatience = 10s;
+// Threads are not all seen at one instant, so they must be found asleep so many times in a row.
+constexpr unsigned kSleepingLooks = 5;
 
 thread_local bool is_host_function_thread = false;
 
@@ -133,7 +135,7 @@ void Scheduler::finish_front(uint32_t timeline) {
   milestone->reached = true;
   queue.pop_front();
   if (queue.empty()) busy_.erase(timeline);
-  if (waiting_threads_ > 0) changed_.notify_all();
+  if (!waiting_threads_.empty()) changed_.notify_all();
 }
 
 // One turn for each timeline that has work. Returns whether anything happened.
@@ -160,20 +162,22 @@ std::optional<uint32_t> Scheduler::first_stalled() const {
 }
 
 void Scheduler::wait(std::span<const Mark> marks, Health& health, const report::HostSite& site) {
-  using Clock = std::chrono::steady_clock;
-  ++waiting_threads_;
-  for (Clock::time_point last_move = Clock::now(); !all_reached(marks);) {
-    // Counted first: a thread may set a flag and end between the last try and the verdict.
-    const bool others_run = first_stalled() && count_program_threads() > waiting_threads_;
-    if (run_ready()) {
-      last_move = Clock::now();
-      continue;
-    }
+  const bool must_wait = !all_reached(marks);
+  if (must_wait) waiting_threads_.insert(gettid());
+  for (unsigned sleeping_looks = 0; !all_reached(marks);) {
+    // Asked first: a thread may set a flag and end between the last try and the verdict.
+    const bool others_act = first_stalled() && may_another_thread_act(waiting_threads_, lock_);
+    const bool moved = run_ready();
     const auto stalled = first_stalled();
-    if (!stalled || !on_host_.empty()) {
+    if (moved || others_act) sleeping_looks = 0;
+    if (moved) {
+      // Other threads get their turn at the lock.
+      if (stalled && (others_act || !on_host_.empty() || waiting_threads_.size() > 1))
+        changed_.wait_for(lock_, kRetryEvery / 10);
+    } else if (!stalled || !on_host_.empty()) {
       changed_.wait(lock_);
-      last_move = Clock::now();
-    } else if (others_run && Clock::now() - last_move < kPatience) {
+      sleeping_looks = 0;
+    } else if (others_act || ++sleeping_looks < kSleepingLooks) {
       changed_.wait_for(lock_, 10 * kRetryEvery);
     } else {
       Queued& queued = timelines_[*stalled].queue.front();
@@ -181,7 +185,7 @@ void Scheduler::wait(std::span<const Mark> marks, Health& health, const report::
       finish_front(*stalled);
     }
   }
-  --waiting_threads_;
+  if (must_wait) waiting_threads_.erase(gettid());
   drain();
   observe(marks, health, site);
 }

@@ -2,9 +2,12 @@
 // queued it. What the program may assume about their order is tracked apart from that, in clocks.
 //
 // Only two things leave work queued. A host function runs on a thread of its own, because it may wait for the thread
-// that queued it. And a launch may stall, spinning on memory that the host or another launch has yet to write. It is
-// then tried again, in the background too, and is a hang once the host waits for it and nothing can move.
+// that queued it. And a launch may stall or yield, polling memory that the host or another launch has yet to write.
+// It then takes turns with them, in the background too. It is a hang once the host waits for it, every launch is proved
+// to be stuck, and no thread of the program can act.
 #pragma once
+
+#include <sys/types.h>
 
 #include <condition_variable>
 #include <deque>
@@ -123,7 +126,7 @@ class Scheduler {
   std::deque<uint32_t> on_host_;            // Timelines whose first operation is a host function that may run.
   std::thread host_thread_, retry_thread_;  // Started when first needed.
   bool shutting_down_ = false;
-  unsigned waiting_threads_ = 0;
+  std::set<pid_t> waiting_threads_;
   double host_ns_ = 0;
   std::string output_, error_output_;
   std::optional<checks::host::Activity> unshown_printer_;

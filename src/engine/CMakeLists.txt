@@ -16,6 +16,7 @@ warpwise_library(engine HOT
     execute/bounds.cpp
     execute/calls.cpp
     execute/collectives.cpp
+    execute/detours.cpp
     execute/fault.cpp
     execute/grid.cpp
     execute/launch.cpp
@@ -23,6 +24,7 @@ warpwise_library(engine HOT
     execute/repetition.cpp
     execute/scheduler.cpp
     execute/special_registers.cpp
+    execute/suspect_values.cpp
     execute/trace.cpp
     execute/unset.cpp
     execute/warp.cpp
@@ -65,6 +67,7 @@ warpwise_library(engine HOT
     decode/read_facts.cpp
     decode/registers.cpp
     decode/track_rounding_errors.cpp
+    decode/waiting.cpp
   USES warpwise_ptx warpwise_report fmt::fmt Threads::Threads)
 
 # Registers are read as several types, and each float operation must round exactly once.

@@ -264,6 +264,41 @@ launch lasts until they have finished. Smaller blocks spread more evenly, and a 
 take a grid that is a multiple of the number of multiprocessors.)",
 R"(simulate<<<136, 1024>>>(state);  // On 132 multiprocessors.)",
 R"(simulate<<<1088, 128>>>(state);)"},
+
+{kAssert, kError, "an assertion in a kernel fails, or a thread traps",
+R"(The launch ends, and every later CUDA call returns an error, so a program that does not look at them
+goes on with results that were never computed. The cause is usually in the data that the kernel was
+given. A test that provokes an assertion on purpose can suppress this finding on its line.)",
+R"(assert(token < rows);  // The table was sized before the padding token was added.)",
+R"(const int rows = words + 1;)"},
+
+{kAliasing, kError, "memory is used under two names that the compiler takes to be apart",
+R"(A load through __ldg, or through a const __restrict__ pointer, may be served from a cache that does not
+see the launch's own stores, even after a barrier. Likewise all extern __shared__ arrays of a kernel
+begin at the same address, so a store to one replaces an element of the other; that is a warning.)",
+R"(levels[t] += 1;
+__syncthreads();
+out[t] = __ldg(&levels[t ^ 32]);)",
+R"(out[t] = levels[t ^ 32];)"},
+
+{kOverflow, kWarning, "an index or a result is too large for its type",
+R"(A product of two ints is an int, so an offset into a buffer of more than 2^31 elements wraps round before
+it is added to the pointer. A float overflows to infinity past 3.4e38, and a half already past 65504,
+which is less than the square of 256.)",
+R"(const float* row = table + blockIdx.x * stride;)",
+R"(const float* row = table + size_t(blockIdx.x) * stride;)"},
+
+{kDivisionByZero, kWarning, "the result of an integer division by zero is used",
+R"(A GPU does not trap on an integer division or remainder by zero. It goes on with a value that means
+nothing, usually all ones. A quotient that is computed and then thrown away is no fault.)",
+R"(mean[i] = sum[i] / count[i];)",
+R"(mean[i] = count[i] != 0 ? sum[i] / count[i] : 0;)"},
+
+{kNondeterministic, kNote, "a result depends on the order of float atomics",
+R"(Float addition rounds, so a sum depends on the order of its terms, and atomics arrive in another order
+on each run. The last digits then vary. That is harmless unless runs must give the same bits.)",
+R"(if (threadIdx.x == 0) atomicAdd(total, sum);)",
+R"(if (threadIdx.x == 0) parts[blockIdx.x] = sum;  // A second launch adds the parts in order.)"},
 }};
 // clang-format on
 

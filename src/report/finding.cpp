@@ -37,7 +37,12 @@ constexpr std::array<std::string_view, kKindCount> kKindNames = {"out-of-bounds"
                                                                  "low-reuse",
                                                                  "narrow-access",
                                                                  "slow-double",
-                                                                 "tail"};
+                                                                 "tail",
+                                                                 "assert",
+                                                                 "aliasing",
+                                                                 "overflow",
+                                                                 "division-by-zero",
+                                                                 "nondeterministic"};
 
 constexpr std::array<std::string_view, 3> kSeverityNames = {"error", "warning", "note"};
 

@@ -48,8 +48,13 @@ enum class Kind : uint8_t {
   kNarrowAccess,
   kSlowDouble,
   kTail,
+  kAssert,
+  kAliasing,
+  kOverflow,
+  kDivisionByZero,
+  kNondeterministic,
 };
-inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kTail) + 1;
+inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kNondeterministic) + 1;
 
 // As users spell them: "out-of-bounds", "error".
 std::string_view name(Kind kind);

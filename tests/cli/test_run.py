@@ -94,7 +94,7 @@ class LivingWithFindings(CommandTest):
 
     def test_every_listed_kind_is_explained(self):
         kinds = [line.split()[0] for line in warpwise("explain").stdout.splitlines()[1:]]
-        self.assertEqual(len(kinds), 27)
+        self.assertEqual(len(kinds), 37)
         for kind in kinds:
             self.assertRegex(warpwise("explain", kind).stdout, rf"(?s)^\w+\[{kind}\]: .+Faulty:\n    \S.+Fixed:\n    .")
 

@@ -58,7 +58,7 @@ TEST(Scheduling, ABlockWaitsInVainForOneThatTheDeviceHasNoRoomFor) {
 TEST(Calls, RecursionKeepsEachCallersRegisters) {
   Harness harness("execute.ptx");
   const Allocation& out = harness.allocate(sizeof(int));
-  harness.run("recurse", {}, {out.address, 100});
+  harness.run("recurse", {.stack_bytes = 4096}, {out.address, 100});
   EXPECT_EQ(download<int>(out), std::vector{5050});
 }
 
@@ -67,7 +67,7 @@ TEST(Calls, AnOverflowOfTheStackSaysHowDeepItWas) {
   const Result result = harness.run("recurse", {}, {harness.allocate(sizeof(int)).address, 1000000});
   EXPECT_EQ(result.error, DeviceError::kStackOverflow);
   ASSERT_EQ(result.fault_kinds(), std::vector{FaultKind::kStackOverflow});
-  EXPECT_GT(result.faults[0].call_depth, 100);
+  EXPECT_EQ(result.faults[0].call_depth, 1 + 1024 / 16);
 }
 
 }  // namespace

@@ -61,6 +61,9 @@ MachineOptions Harness::default_options() {
 Harness::Harness(const std::string& file, const MachineOptions& options)
     : machine_(options), program_(machine_, read_modules(file)) {}
 
+Harness::Harness(ptx::Module module, const MachineOptions& options)
+    : machine_(options), program_(machine_, {std::move(module)}) {}
+
 const Kernel& Harness::kernel(const std::string& name) {
   const Kernel* kernel = program_.kernel(name);
   if (kernel == nullptr) throw std::invalid_argument("no kernel is named " + name);
@@ -86,7 +89,9 @@ Result Harness::run(const std::string& name, LaunchConfig config, const std::vec
   Recorder recorder(result);
   observers.push_back(&recorder);
   Launch launch(machine_, entry, std::move(config), std::move(observers));
-  result.outcome = launch.run();
+  do {
+    result.outcome = launch.run();
+  } while (result.outcome == Outcome::kYielded);
   if (result.outcome == Outcome::kStalled) launch.give_up();
   result.error = launch.error();
   result.unsupported = launch.unsupported().description;

@@ -35,6 +35,7 @@ class Harness {
 
   // The file lies in tests/engine/ptx.
   explicit Harness(const std::string& file, const MachineOptions& options = default_options());
+  explicit Harness(ptx::Module module, const MachineOptions& options = default_options());
 
   Machine& machine() { return machine_; }
   const Kernel& kernel(const std::string& name);

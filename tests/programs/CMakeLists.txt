@@ -10,6 +10,18 @@ foreach(sample ${samples})
   warpwise_program_test(${sample})
 endforeach()
 
+warpwise_bundle(subtle/faulty bundle programs)
+foreach(program ${programs})
+  warpwise_program_test(${program} BUNDLE ${bundle})
+endforeach()
+warpwise_bundle(subtle/correct bundle programs)
+foreach(program ${programs})
+  get_filename_component(name ${program} NAME_WE)
+  foreach(jobs 1 2 8)
+    warpwise_program_test(${program} BUNDLE ${bundle} NAME programs/subtle/correct/${name}/jobs_${jobs} OPTIONS --jobs ${jobs})
+  endforeach()
+endforeach()
+
 warpwise_program_test(thrust_in_place.cu)
 
 set(vector_paths portable)

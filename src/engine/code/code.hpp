@@ -198,7 +198,8 @@ struct Pointer {
   bool unknown = false;     // Perhaps from anywhere.
   bool not_global = false;  // Perhaps from a shared or local variable.
   bool stored = false, updated = false;
-  bool unguarded = false;  // Accessed weakly, or with the scope of a block.
+  bool unguarded = false;  // Accessed weakly or with the scope of a block, or given a volatile store.
+  bool cached = false;     // Loaded through the read-only path.
 };
 
 struct Code {
@@ -217,10 +218,12 @@ struct Code {
   std::map<uint64_t, uint32_t> routine_at;
   std::vector<LocalObject> local_objects;
   std::vector<Pointer> pointers;
+  // The steps that can run repeatedly, and through which a thread can learn what another block or the host has written.
+  std::vector<uint32_t> listening_steps;
   uint32_t warp_bank_bytes = 0, block_bank_bytes = 0, shadows = 1, cache_keys = 0;
   uint32_t next_predicate = 0;  // Predicates share cache lines, sixteen to each.
   uint32_t stack_bytes = 0;     // Enough for each routine once.
-  bool recursive = false, may_wait = false, uses_grid_workspace = false;
+  bool recursive = false, may_wait = false, uses_grid_workspace = false, indices_watched = false;
 
   Reg frame = 0, carry = 0;
   // Stand-ins for each operand, as a predicate, a narrow and a wide register: one set to run a node on shadows, and

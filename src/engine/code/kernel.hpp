@@ -57,6 +57,8 @@ struct Site {
   bool counts = false;           // An atomic that adds or increments, as for a ticket.
   bool compares = false;         // A compare-and-swap.
   bool steered_by_data = false;  // Its address, or whether it runs, follows from loaded data or from an atomic.
+  // Of a load or an atomic: whether anything reads its result, and whether that may decide a branch.
+  bool result_is_read = false, decides_branch = false;
 
   // The lines of the user's own source that it comes from, innermost first; empty inside a library's function.
   std::vector<report::Location> user_lines() const;

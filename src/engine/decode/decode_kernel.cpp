@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "engine/decode/decode_function.hpp"
+#include "engine/execute/suspect_values.hpp"
 #include "report/symbols.hpp"
 
 namespace warpwise::engine {
@@ -73,6 +74,7 @@ void KernelBuilder::run_passes(FlowGraph& graph, uint32_t routine) {
   trace_pointers(graph, kernel);
   find_live_registers(graph, code);
   classify_loops(graph, kernel);
+  trace_results(graph, kernel);
   if (options.tracks_definedness) unset_unassigned_registers(graph, code);
   const Reg first_shadow_register = code.registers.size();
   if (options.tracks_precision) track_rounding_errors(graph, *this);
@@ -113,6 +115,7 @@ void KernelBuilder::size_stack(const std::vector<FlowGraph>& graphs) {
 void KernelBuilder::lay_out(Node moved) {
   const Node& node = code.nodes.emplace_back(std::move(moved));
   Op& op = code.ops.emplace_back(code.lay_out(node, kernel.sites[node.site]));
+  if (options.tracks_definedness) watch_division(op, code);
   const size_t operands = node.outputs.size() + node.inputs.size();
   if (node.flow != Flow::kMemory || node.inputs.empty() || operands > Op::kCacheKey) return;
   const auto key = cache_keys_.try_emplace({node.inputs[0], node.space, node.role, operands << 8 | node.element.bits},
@@ -129,6 +132,7 @@ void KernelBuilder::lay_out(std::vector<FlowGraph>& graphs) {
   code.ops.reserve(nodes);
   for (size_t routine = 0; routine < graphs.size(); ++routine) {
     const uint32_t entry = code.routines[routine].entry = code.steps.size();
+    find_listening_steps(graphs[routine], kernel, routine);
     for (FlowBlock& block : graphs[routine].blocks) {
       for (uint32_t& successor : block.successors) successor += entry;
       for (Site& site : std::span(kernel.sites).subspan(block.first_site, block.site_count)) {

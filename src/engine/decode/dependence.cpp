@@ -1,6 +1,5 @@
 // The passes that follow values back to where they came from.
 #include <algorithm>
-#include <unordered_map>
 
 #include "engine/decode/flow_graph.hpp"
 #include "engine/memory/addresses.hpp"
@@ -11,68 +10,6 @@ namespace {
 bool accesses_memory(const Node& node) {
   return node.role == Role::kLoad || node.role == Role::kStore || node.role == Role::kAtomic;
 }
-
-bool may_be_on_stack(const Node& access) { return access.space == Space::kLocal || access.space == Space::kGeneric; }
-
-// Looks at what the exits of one loop depend on within it.
-class LoopSlice {
- public:
-  LoopSlice(const FlowGraph& graph, const Kernel& kernel, uint32_t head)
-      : graph_(graph), kernel_(kernel), head_(head), end_(graph.blocks[head].loop_end), visited_(end_ - head) {}
-
-  LoopKind classify() {
-    for (uint32_t at = head_; at < end_; ++at) {
-      for (const Node& node : graph_.blocks[at].nodes) {
-        for (Reg output : node.outputs) definitions_.emplace(output, std::pair(at, &node));
-        stores_to_stack_ |= node.role == Role::kStore && may_be_on_stack(node);
-        if (node.control == Control::kCall) polls_ = changes_itself_ = true;
-      }
-    }
-    for (uint32_t at = head_; at < end_; ++at) {
-      if (std::ranges::any_of(graph_.blocks[at].successors, [&](uint32_t to) { return !inside(to); })) add_branch(at);
-    }
-    while (!open_.empty()) {
-      const Reg reg = open_.back();
-      open_.pop_back();
-      follow(reg);
-    }
-    return !changes_itself_ ? LoopKind::kWaits : polls_ ? LoopKind::kPolls : LoopKind::kWorks;
-  }
-
- private:
-  bool inside(uint32_t block) const { return block >= head_ && block < end_; }
-
-  void add_branch(uint32_t block) {
-    if (!inside(block) || visited_[block - head_]) return;
-    visited_[block - head_] = true;
-    const std::vector<Reg>& inputs = graph_.blocks[block].nodes.back().inputs;
-    open_.insert(open_.end(), inputs.begin(), inputs.end());
-    for (uint32_t controller : graph_.controllers[block]) add_branch(controller);
-  }
-
-  void follow(Reg reg) {
-    const auto [begin, end] = definitions_.equal_range(reg);
-    for (auto entry = begin; entry != end; ++entry) {
-      const auto [block, node] = entry->second;
-      const bool strong = accesses_memory(*node) && kernel_.sites[node->site].order != Order::kWeak;
-      // The thread itself may be changing what it loads from its stack, even if that is volatile.
-      const bool own_memory = node->role == Role::kLoad && may_be_on_stack(*node) && (!strong || stores_to_stack_);
-      changes_itself_ |= graph_.live_in[head_].has(reg) || node->role == Role::kClock || own_memory;
-      polls_ |= strong || node->role == Role::kClock;
-      open_.insert(open_.end(), node->inputs.begin(), node->inputs.end());
-      for (uint32_t controller : graph_.controllers[block]) add_branch(controller);
-    }
-    definitions_.erase(reg);
-  }
-
-  const FlowGraph& graph_;
-  const Kernel& kernel_;
-  uint32_t head_, end_;
-  std::vector<bool> visited_;
-  std::unordered_multimap<Reg, std::pair<uint32_t, const Node*>> definitions_;
-  std::vector<Reg> open_;
-  bool polls_ = false, changes_itself_ = false, stores_to_stack_ = false;
-};
 
 // Sets of the parameters and literals that a 64-bit value is made from, a bit for each.
 class PointerTracer {
@@ -92,15 +29,17 @@ class PointerTracer {
         for (const Node& node : block.nodes) changed |= propagate(node);
       }
     }
-    std::map<std::tuple<uint64_t, Role, bool>, uint32_t> known;
+    std::map<std::tuple<uint64_t, Role, bool, bool>, uint32_t> known;
     for (FlowBlock& block : graph_.blocks) {
       for (Node& node : block.nodes) {
         if (!accesses_memory(node) || node.space == Space::kShared || node.space == Space::kLocal) continue;
         const Site& site = kernel_.sites[node.site];
-        const bool unguarded = site.order == Order::kWeak || site.scope == Scope::kBlock;
+        const bool unguarded = site.order == Order::kWeak || site.scope == Scope::kBlock ||
+                               (site.order == Order::kVolatile && node.role == Role::kStore && !site.in_library());
+        const bool cached = site.facts.has(Modifier::kReadOnlyPath);
         const uint64_t sources = sources_[node.inputs[0]];
-        const auto [entry, added] = known.try_emplace({sources, node.role, unguarded}, code_.pointers.size());
-        if (added) code_.pointers.push_back(describe(sources, node.role, unguarded));
+        const auto [entry, added] = known.try_emplace({sources, node.role, unguarded, cached}, code_.pointers.size());
+        if (added) code_.pointers.push_back(describe(sources, node.role, unguarded, cached));
         node.pointer = entry->second;
       }
     }
@@ -135,12 +74,13 @@ class PointerTracer {
     return changed;
   }
 
-  Pointer describe(uint64_t sources, Role role, bool unguarded) const {
+  Pointer describe(uint64_t sources, Role role, bool unguarded, bool cached) const {
     Pointer pointer{.unknown = (sources & kUnknown) != 0,
                     .not_global = (sources & kNotGlobal) != 0,
                     .stored = role == Role::kStore,
                     .updated = role == Role::kAtomic,
-                    .unguarded = unguarded};
+                    .unguarded = unguarded,
+                    .cached = cached};
     for (size_t at = 0; at < presets_.size(); ++at) {
       if ((sources >> at & 1) == 0) continue;
       if (presets_[at]->kind == Preset::Kind::kLiteral) {
@@ -241,12 +181,6 @@ class DataTracer {
 };
 
 }  // namespace
-
-void classify_loops(FlowGraph& graph, const Kernel& kernel) {
-  for (uint32_t head = 0; head < graph.blocks.size(); ++head) {
-    if (graph.blocks[head].loop_end != 0) graph.blocks[head].loop = LoopSlice(graph, kernel, head).classify();
-  }
-}
 
 void trace_pointers(FlowGraph& graph, Kernel& kernel) { PointerTracer(graph, kernel).run(); }
 

@@ -61,11 +61,14 @@ void propagate_constants(FlowGraph& graph, const Code& code);
 void order_blocks(FlowGraph& graph);
 void find_controllers(FlowGraph& graph);
 void track_rounding_errors(FlowGraph& graph, KernelBuilder& builder);
+void watch_narrow_floats(FlowGraph& graph, KernelBuilder& builder);
 void find_live_registers(FlowGraph& graph, const Code& code);
 void unset_unassigned_registers(FlowGraph& graph, const Code& code);
 void classify_loops(FlowGraph& graph, const Kernel& kernel);
 // Gives each register a place, and returns one register for each place. Raises Kernel::live_registers.
 std::vector<Reg> allocate_registers(const FlowGraph& graph, Kernel& kernel, Reg first_shadow_register);
+void trace_results(const FlowGraph& graph, Kernel& kernel);
+void find_listening_steps(const FlowGraph& graph, Kernel& kernel, uint32_t routine);
 void trace_pointers(FlowGraph& graph, Kernel& kernel);
 void trace_data_dependence(std::span<const FlowGraph> graphs, Kernel& kernel);
 

@@ -108,7 +108,7 @@ Datum read_datum(const Op& op, const Warp& warp, const Access& access, unsigned 
     value.unset = {storage.unset_bits(offset + at, piece), storage.origin(offset + at)};
     if (value.unset.bits != 0 && value.unset.origin == 0) {
       const Target target{access.space, access.allocation, access.variable, storage.size()};
-      value.unset.origin = origin_in_memory(op, warp, access.lanes, target);
+      value.unset.origin = origin_in_memory(op, warp, access.lanes, target, offset + at);
       value.bits = (value.bits & ~value.unset.bits) | (kPoison * 0x01010101U & value.unset.bits);
     }
     datum.put(at, piece, value);

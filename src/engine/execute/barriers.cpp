@@ -102,6 +102,7 @@ void Barriers::release_if_complete(unsigned number) {
   barrier.site = nullptr;
   if (barrier.expected_threads == 0) busy_ &= ~(1U << number);
   ++block_.effects;
+  block_.whole_barriers += barrier.expected_threads == 0 ? 1 : 0;
   block_.shared.extend_prefixes();
 }
 

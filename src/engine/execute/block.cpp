@@ -12,8 +12,9 @@
 namespace warpwise::engine {
 namespace {
 
-// Our frames are not the hardware's, so recursion gets this much beyond the program's own limit.
-constexpr uint32_t kRecursionBytes = 32 << 10;
+// Our frames hold arguments that the hardware passes in registers, so recursion gets this much, and this many times the
+// program's own limit. That limit is enforced on the hardware's frames (calls.cpp).
+constexpr uint32_t kRecursionBytes = 32 << 10, kRecursionFactor = 4;
 
 uint64_t read_parameter(const Storage& parameters, const Preset& preset) {
   uint64_t bits = 0;
@@ -52,6 +53,7 @@ void Block::attach(Grid& launch_grid) {
     if (new_shape || !lasts) fill(preset);
   }
   tallies.assign(code.steps.size(), {});
+  repetition_.listenings = 0;
   for (Observer* observer : grid->observers) {
     if (auto watcher = observer->watch(grid->launch)) observers_.push_back(std::move(watcher));
   }
@@ -78,7 +80,7 @@ void Block::fit_to_launch() {
     blend[0] = vectorised<blend_lanes<uint32_t>>(options.vector_path);
     blend[1] = vectorised<blend_lanes<uint64_t>>(options.vector_path);
   }
-  const uint64_t extra = code.recursive ? kRecursionBytes + (config.stack_bytes + 15) / 16 * 16 : 0;
+  const uint64_t extra = code.recursive ? kRecursionBytes + (config.stack_bytes + 15) / 16 * 16 * kRecursionFactor : 0;
   stack_bytes = std::min<uint64_t>(code.stack_bytes + extra, kLargestStack / 2);
   const uint64_t stacks_bytes = uint64_t{stack_bytes} * kLanes;
   for (Warp& warp : warps) {
@@ -134,7 +136,7 @@ void Block::start(uint64_t block_index) {
   shared.begin_block();
   barriers_.begin_block();
   live_warps = lanes_below(warps.size());
-  repetition_.quiet_slices = 0;
+  repetition_.quiet_slices = repetition_.waiting_slices = 0;
   ended = false;
   for (Warp& warp : warps) {
     warp.live = warp.present;
@@ -143,8 +145,9 @@ void Block::start(uint64_t block_index) {
     warp.instructions = warp.clock_reads = warp.waited_ticks = 0;
     warp.store_lanes = warp.exit_store_lanes = warp.traced = 0;
     warp.idle_trips = warp.long_slices = warp.unset_branches = 0;
+    warp.detours.clear();
     warp.lossy_site = nullptr;
-    warp.lossy_origin = 0;
+    warp.lossy_origin = warp.lossy_weight = 0;
     warp.pending_copies.clear();
     if (grid->machine.options().tracks_definedness) warp.unset.reset(code.shadows);
     if (stack_bytes == 0 && code.routines.size() == 1) continue;
@@ -176,7 +179,9 @@ void Block::abort(Warp& warp, DeviceError error) {
   grid->stop(Outcome::kFinished);
 }
 
-void Block::trap(const Op& op, Warp& warp, LaneMask lanes, DeviceError error) {
+void Block::trap(const Op& op, Warp& warp, LaneMask lanes, DeviceError error, std::string condition) {
+  const FaultKind kind = error == DeviceError::kAssert ? FaultKind::kAssert : FaultKind::kTrap;
+  report({.kind = kind, .site = op.site, .lanes = lanes, .condition = std::move(condition)}, warp);
   grid->note_trap(*warp.blame(op.site, lanes));
   abort(warp, error);
 }

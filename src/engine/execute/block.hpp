@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +27,7 @@ class Block {
     kFinished,
     kWorking,
     kPolling,     // It may be waiting for another block.
-    kWaiting,     // It did nothing but wait, and will go on so until memory changes.
+    kWaiting,     // It is proved to do nothing but wait until memory changes.
     kDeadlocked,  // Nothing can end it: its barriers cannot complete, or it goes round in circles.
   };
 
@@ -42,7 +44,7 @@ class Block {
   // Ends the whole launch.
   void abort(Warp& warp, DeviceError error);
   // The same, at the program's own request.
-  void trap(const Op& op, Warp& warp, LaneMask lanes, DeviceError error);
+  void trap(const Op& op, Warp& warp, LaneMask lanes, DeviceError error, std::string condition = {});
   template <class Event, class... Arguments>
   void notify_sync(Event event, const Arguments&... arguments) {
     for (BlockObserver* observer : sync_observers) (observer->*event)(arguments...);
@@ -55,6 +57,8 @@ class Block {
   std::vector<Warp> warps;
   // Counts what other threads could notice: stores, atomics that change memory, barriers passed, exits.
   uint64_t effects = 0;
+  uint64_t whole_barriers = 0;  // Those of the effects that were barriers of all its threads, which leave no trace.
+  bool listened = false;        // Whether its latest slice ran one of Code::listening_steps, and did not finish it.
 
   uint32_t live_warps = 0;   // A bit for each.
   uint32_t stack_bytes = 0;  // Of each thread.
@@ -66,6 +70,7 @@ class Block {
 
   std::vector<BlockObserver*> global_observers, shared_observers, local_observers, sync_observers;
   std::vector<Launch::Tally> tallies;
+  std::map<uint32_t, std::optional<Region>> regions;  // By the step of their branch, once it has met unset bits.
   std::string output, error_output;
   bool ended = false;        // By abort.
   int32_t traced_line = -1;  // The line that the trace printed last.
@@ -79,6 +84,8 @@ class Block {
   // scheduler.cpp
   State run_slice();
   void run_warp(Warp& warp);
+  void run_groups(Warp& warp);
+  void give_each_group_a_turn(Warp& warp);
   void run_group(Warp& warp, Group group, uint32_t limit);
   bool goes_round_again(Warp& warp, Group& group);
   LaneMask branch(Warp& warp, const Step& step, LaneMask lanes);
@@ -86,7 +93,10 @@ class Block {
   void exit(Warp& warp, LaneMask lanes);
 
   // repetition.cpp
-  State watch_for_repetition(State state, uint64_t effects_before);
+  bool has_listened();
+  bool is_watched_for_repetition() const;
+  State judge_slice(State state, bool changed, uint64_t grid_changes);
+  void take_state(std::vector<uint8_t>& state) const;
 
   // calls.cpp
   void call(Warp& warp, const Group& group);
@@ -111,7 +121,7 @@ class Block {
   bool polled_ = false, only_waited_ = false;
 
   struct Repetition {
-    uint64_t quiet_slices = 0, changes_seen = 0;
+    uint64_t quiet_slices = 0, waiting_slices = 0, changes_seen = 0, listenings = 0;
     bool polled = false, found = false;
     std::vector<uint8_t> state, earlier_state;
   } repetition_;

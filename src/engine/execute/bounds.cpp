@@ -50,7 +50,7 @@ std::optional<FaultKind> find_fault(const Bounds& bounds, uint64_t address, cons
 
 void report_faults(const Op& op, Warp& warp, const Request& request, LaneMask faulty) {
   std::vector<Fault> faults;
-  for (unsigned lane : EachLane(faulty)) {
+  for (unsigned lane : EachLane(faulty & ~warp.unset_addresses)) {
     uint64_t address = request.addresses[lane];
     const Bounds bounds = find_bounds(op, warp, request.space, address);
     const Fault fault{.kind = find_fault(bounds, address, request).value_or(FaultKind::kWildPointer),

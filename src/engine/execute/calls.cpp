@@ -1,4 +1,6 @@
 // Calls and returns. Each routine has registers of its own, so only one that can be active twice saves them.
+#include <algorithm>
+
 #include "engine/execute/block.hpp"
 #include "engine/execute/grid.hpp"
 #include "engine/execute/unset.hpp"
@@ -9,6 +11,9 @@ namespace {
 
 constexpr uint32_t kDeepestCall = 2048;
 constexpr uint32_t kArgumentBytes = 256;  // Kept free past a recursive frame, for the arguments of its own calls.
+// On a GPU, a function that calls itself keeps a return address and at least one register beside its local variables.
+// Its frame is often larger, so a recursion that fits here by a small margin may still fail there.
+constexpr uint32_t kLeastSavedBytes = 16;
 
 }  // namespace
 
@@ -48,12 +53,17 @@ void Block::enter(Warp& warp, const Group& group, uint32_t number, LaneMask lane
   for (unsigned lane : EachLane(lanes)) {
     const uint64_t frame = warp.read(code.frame, lane) + (uint64_t{op.node->caller_frame_bytes} << kLocalFrameShift);
     const uint32_t needed = local_frame(frame) + routine.frame_bytes + (code.recursive ? kArgumentBytes : 0);
-    if (group.depth == kDeepestCall || needed > stack_bytes) {
+    uint32_t hardware_bytes = warp.calls[lane].empty() ? 0 : warp.calls[lane].back().hardware_bytes;
+    // The driver makes room for each function once, so only those that are already active count against the limit.
+    const auto is_same = [&](const Warp::Call& call) { return call.routine == number; };
+    if (code.recursive && std::ranges::any_of(warp.calls[lane], is_same))
+      hardware_bytes += routine.frame_bytes - routine.locals_begin + kLeastSavedBytes;
+    if (group.depth == kDeepestCall || needed > stack_bytes || hardware_bytes > grid->config.stack_bytes) {
       report({.kind = FaultKind::kStackOverflow, .site = op.site, .lanes = lanes, .call_depth = group.depth}, warp);
       return abort(warp, DeviceError::kStackOverflow);
     }
     warp.write(code.frame, lane, frame);
-    warp.calls[lane].push_back({group.step, number});
+    warp.calls[lane].push_back({group.step, number, hardware_bytes});
     for (Reg reg : routine.saved) warp.saved[lane].push_back(warp.get(reg, lane));
   }
   clear_frame(warp, routine, lanes);

@@ -33,8 +33,9 @@ struct Access {
   LaneMask lanes;
   Pattern pattern;
   AccessKind kind;
-  Space space;  // Never generic. Loads of a kernel's parameters by name are no accesses.
-  bool first;   // False for the further events of an instruction whose lanes go to several storages.
+  Space space;   // Never generic. Loads of a kernel's parameters by name are no accesses.
+  bool first;    // False for the further events of an instruction whose lanes go to several storages.
+  bool changed;  // After an atomic: whether it changed memory.
   uint32_t warp;
   const Site* site;
   const Site* blamed;  // `site`, or the call that led to it if it has no line of the user's.
@@ -79,6 +80,9 @@ class BlockObserver {
   virtual void on_arrive(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask) {}
   virtual void on_phase_end(uint64_t /*barrier*/) {}
   virtual void on_pass(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask) {}
+  // The same for the `.relaxed` forms of mbarrier, which order only together with a fence.
+  virtual void on_relaxed_arrive(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask) {}
+  virtual void on_relaxed_pass(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask) {}
 
   // kDivergenceEvents: the lanes of a branch went both ways.
   virtual void on_divergence(const Site&, uint32_t /*warp*/, LaneMask /*taken*/, LaneMask /*not_taken*/) {}

@@ -33,6 +33,12 @@ enum class FaultKind : uint8_t {
   kMaskNotMet,   // The `missing` lanes wait elsewhere.
   kMaskSkipped,  // The `missing` lanes went round it and on with the kernel.
   kHang,
+  kAssert,
+  kTrap,
+  // Of half, bfloat16 and fp8 values, and of tensor cores. `significand_bits` tells the type.
+  kNarrowOverflow,
+  kNarrowNan,
+  kSumStalls,  // A running sum has become too large for its terms to change it.
 };
 
 // The allocation or variable that an address belongs to.
@@ -65,6 +71,8 @@ struct Fault {
   uint32_t absent_threads = 0;     // From a barrier.
   uint32_t call_depth = 0;         // Of kStackOverflow.
   uint64_t handle = 0;             // Of kBadTexture.
+  std::string condition;           // Of kAssert.
+  uint8_t significand_bits = 0;
 };
 
 // "a 1024-byte buffer", "shared array `tile` (1024 bytes)"

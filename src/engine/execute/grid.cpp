@@ -1,8 +1,12 @@
-// Blocks start in ascending order. A thread runs one to its end unless it waits for memory to change; then the thread
-// starts further blocks, up to what the device holds at once, and takes them in turns.
+// Blocks start in ascending order, and a thread runs one after another for as long as they end by themselves. Whatever
+// a block does, it cannot keep the rest of the program from running:
 //
-// The epoch counts the rounds in which anything happened. When every thread has found only waiting blocks within one
-// epoch and can start no other, nothing in this launch will ever move again.
+//  - A thread whose blocks poll, or merely take long, starts further ones, up to what the device holds at once, and
+//    gives each a slice in every round.
+//  - Once no more can start, a launch that keeps listening to memory yields to the host and the other streams.
+//
+// The epoch counts the rounds in which anything happened. When every thread has found, within one epoch, only blocks
+// that are proved to wait (repetition.cpp), and can start no other, nothing in this launch will ever move again.
 #include "engine/execute/grid.hpp"
 
 #include <fmt/core.h>
@@ -13,6 +17,7 @@
 #include <ctime>
 #include <thread>
 
+#include "engine/execute/suspect_values.hpp"
 #include "engine/execute/workers.hpp"
 
 namespace warpwise::engine {
@@ -23,6 +28,13 @@ using namespace std::chrono_literals;
 constexpr auto kRecruitAfter = 100us;  // Waking a thread costs about as much.
 constexpr auto kProgressEvery = 100ms;
 constexpr unsigned kPatience = 64;  // Rounds of waiting for another thread's block before starting a new one.
+// Rounds after which further blocks start although the present ones seem to work.
+constexpr unsigned kLongRounds = 256, kLongListeningRounds = 4;
+// The turn of a launch that polls and changes nothing, in rounds. It grows, until it is long enough for any proof.
+constexpr uint64_t kFirstIdleTurn = 32;
+// The turn of one that listens and changes memory as well. Most such launches wait for nothing outside themselves.
+constexpr auto kFirstBusyTurn = 1s;
+constexpr auto kBusyTurn = 20ms;
 constexpr uint64_t kWorkspaceBytes = 64;
 
 double thread_cpu_seconds() {
@@ -58,8 +70,21 @@ struct Grid::Worker {
   std::vector<Block*> running, idle;
   uint64_t next = 0, end = 0;  // The blocks that it has claimed and not started.
   unsigned fruitless_rounds = 0;
-  std::optional<uint64_t> stuck_at;
+  unsigned rounds_since_start = 0;
+  std::optional<Clock::time_point> full_since;  // Since when it has been unable to start a block.
+  uint64_t idle_rounds = 0, changes_seen = 0;
+  std::optional<uint64_t> stuck_at, polling_at;
 };
+
+void Grid::Consensus::withdraw(std::optional<uint64_t>& claim) {
+  if (claim) claims_.erase(claims_.find(*std::exchange(claim, std::nullopt)));
+}
+
+size_t Grid::Consensus::add(std::optional<uint64_t>& claim, uint64_t count, uint64_t current) {
+  withdraw(claim);
+  claims_.insert(claim.emplace(count));
+  return claims_.count(current);
+}
 
 Grid::Grid(const Launch& launch, Machine& machine, const Kernel& kernel, LaunchConfig launch_config,
            std::vector<Observer*> observers)
@@ -81,6 +106,7 @@ Grid::Grid(const Launch& launch, Machine& machine, const Kernel& kernel, LaunchC
   if (!kernel.code->may_wait) batch_ = std::clamp<uint64_t>(blocks_ / (machine.options().jobs * 32), 1, 64);
   start_ticks = machine.clock_ticks;
   resolve_pointers();
+  if (machine.options().tracks_definedness) watch_indices(kernel, pointees);
 }
 
 Grid::~Grid() {
@@ -109,7 +135,7 @@ void Grid::resolve_pointers() {
     const bool known = !pointer.unknown && found.size() == 1 && found[0]->kind != MemoryKind::kRegistered;
     pointees.push_back(known ? found[0] : nullptr);
     for (Reach* reach : {pointer.stored ? &stored : nullptr, pointer.updated ? &updated : nullptr,
-                         pointer.unguarded ? &unguarded : nullptr}) {
+                         pointer.unguarded ? &unguarded : nullptr, pointer.cached ? &cached : nullptr}) {
       if (reach == nullptr) continue;
       reach->everything |= pointer.unknown || (found.empty() && !pointer.not_global);
       reach->allocations.insert(reach->allocations.end(), found.begin(), found.end());
@@ -121,14 +147,20 @@ Outcome Grid::run() {
   if (finished_) return outcome_;
   const uint64_t epoch = epoch_, unchanged = ++changes;
   started_ = Clock::now();
-  next_progress_ = started_ + kProgressEvery;
+  if (!resumed_) next_progress_ = started_ + kProgressEvery;
   stopping_ = recruited_ = false;
   outcome_ = Outcome::kFinished;
+  idle_turn_ = std::max(idle_turn_, kFirstIdleTurn);
   work(true);
   if (recruited_) machine.workers().finish();
+  suspended_.insert(suspended_.end(), offered_.begin(), offered_.end());
+  offered_.clear();
+  resumed_ = true;
+  if (changes != unchanged) idle_turn_ = 0;
+  if (outcome_ == Outcome::kYielded) idle_turn_ += idle_turn_ / 4;
   // Blocks that only went round their cycle again, to see whether the host had broken it, have not moved.
   if (outcome_ == Outcome::kStalled && changes == unchanged) epoch_ = epoch;
-  if (outcome_ == Outcome::kStalled) return outcome_;
+  if (outcome_ == Outcome::kStalled || outcome_ == Outcome::kYielded) return outcome_;
   if (outcome_ == Outcome::kStopped) note_positions();
   if (deadlocked_) report({.kind = FaultKind::kHang});
   finish();
@@ -150,19 +182,20 @@ void Grid::work(bool leads) {
   {
     std::scoped_lock lock(mutex_);
     ++workers_;
-    worker.running.swap(suspended_);
+    if (leads) worker.running.swap(suspended_);
   }
   ++productive_;
   try {
     while (!stopping_ && (!worker.running.empty() || start_block(worker))) {
       const uint64_t epoch = epoch_;
-      const Block::State state = run_round(worker);
-      if (state == Block::State::kWorking) {
-        worker.fruitless_rounds = 0;
+      const Round round = run_round(worker);
+      if (round.liveliest == Block::State::kWorking) {
+        worker.fruitless_rounds = worker.idle_rounds = 0;
+        if (++worker.rounds_since_start >= (round.listened ? kLongListeningRounds : kLongRounds)) admit_more(worker);
       } else {
-        wait_for_others(worker, epoch, state == Block::State::kWaiting);
+        wait_for_others(worker, epoch, round);
       }
-      attend(leads);
+      attend(worker, leads, round);
     }
   } catch (const std::bad_alloc&) {
     stop(Outcome::kOutOfMemory);
@@ -170,16 +203,34 @@ void Grid::work(bool leads) {
   --productive_;
   std::scoped_lock lock(mutex_);
   --workers_;
-  if (worker.stuck_at) stuck_at_.erase(stuck_at_.find(*worker.stuck_at));
+  stuck_.withdraw(worker.stuck_at);
+  polling_.withdraw(worker.polling_at);
   suspended_.insert(suspended_.end(), worker.running.begin(), worker.running.end());
   idle_.insert(idle_.end(), worker.idle.begin(), worker.idle.end());
   cpu_seconds += thread_cpu_seconds() - cpu_before;
 }
 
+bool Grid::take_offered(Worker& worker) {
+  std::scoped_lock lock(mutex_);
+  const size_t count = std::min(share_, offered_.size());
+  worker.running.insert(worker.running.end(), offered_.end() - static_cast<ptrdiff_t>(count), offered_.end());
+  offered_.resize(offered_.size() - count);
+  return count > 0;
+}
+
+// Half as many again, so that the last resident block starts after few rounds.
+bool Grid::admit_more(Worker& worker) {
+  const size_t before = worker.running.size();
+  while (worker.running.size() <= before + before / 2 && start_block(worker)) continue;
+  if (worker.running.size() == before && !worker.full_since) worker.full_since = Clock::now();
+  return worker.running.size() > before;
+}
+
 bool Grid::start_block(Worker& worker) {
+  if (resumed_ && take_offered(worker)) return true;
   if (worker.next == worker.end) {
     if (next_block_ >= blocks_) return false;
-    if (in_flight_.fetch_add(batch_) >= config.resident_blocks && kernel.code->may_wait) {
+    if (in_flight_.fetch_add(batch_) >= config.resident_blocks && (kernel.code->may_wait || !worker.running.empty())) {
       in_flight_ -= batch_;
       return false;
     }
@@ -203,15 +254,18 @@ bool Grid::start_block(Worker& worker) {
   worker.running.push_back(worker.idle.back());
   worker.idle.pop_back();
   worker.running.back()->start(worker.next++);
+  worker.rounds_since_start = 0;
+  worker.full_since.reset();
   return true;
 }
 
-// Gives each of the thread's blocks a slice, and returns the state of the liveliest.
-Block::State Grid::run_round(Worker& worker) {
-  Block::State liveliest = Block::State::kWaiting;
+// Gives each of the thread's blocks a slice.
+Grid::Round Grid::run_round(Worker& worker) {
+  Round round;
   for (Block*& block : worker.running) {
     const Block::State state = block->run();
-    liveliest = std::min(liveliest, std::max(state, Block::State::kWorking));
+    round.liveliest = std::min(round.liveliest, std::max(state, Block::State::kWorking));
+    round.listened |= block->listened;
     if (state == Block::State::kDeadlocked) {
       set_error(DeviceError::kHang);
       std::scoped_lock lock(mutex_);
@@ -228,22 +282,28 @@ Block::State Grid::run_round(Worker& worker) {
     if (stopping_) break;
   }
   std::erase(worker.running, nullptr);
-  if (liveliest != Block::State::kWaiting && kernel.code->may_wait) ++epoch_;
-  return liveliest;
+  if (round.liveliest != Block::State::kWaiting && kernel.code->may_wait) ++epoch_;
+  return round;
 }
 
-void Grid::wait_for_others(Worker& worker, uint64_t epoch, bool stuck) {
+void Grid::wait_for_others(Worker& worker, uint64_t epoch, const Round& round) {
   const bool alone = --productive_ == 0;
   const bool impatient = alone || config.cooperative || ++worker.fruitless_rounds > kPatience;
-  if (impatient && start_block(worker)) {
+  const uint64_t changes_now = changes;
+  if (std::exchange(worker.changes_seen, changes_now) != changes_now) worker.idle_rounds = 0;
+  if (impatient && admit_more(worker)) {
     ++epoch_;
-    worker.fruitless_rounds = 0;
+    worker.fruitless_rounds = worker.idle_rounds = 0;
   } else {
-    if (stuck && impatient) {
+    if (impatient) {
       std::scoped_lock lock(mutex_);
-      if (worker.stuck_at) stuck_at_.erase(stuck_at_.find(*worker.stuck_at));
-      stuck_at_.insert(worker.stuck_at.emplace(epoch));
-      if (stuck_at_.count(epoch_) == workers_ && !stopping_.exchange(true)) outcome_ = Outcome::kStalled;
+      const bool stuck = round.liveliest == Block::State::kWaiting;
+      if (stuck && stuck_.add(worker.stuck_at, epoch, epoch_) == workers_) {
+        pause(Outcome::kStalled);
+      } else if ((round.listened || stuck) && ++worker.idle_rounds >= idle_turn_ &&
+                 polling_.add(worker.polling_at, changes_now, changes) == workers_) {
+        pause(Outcome::kYielded);
+      }
     }
     // A bounded spin must not use up its tries while the thread that it waits for has no core.
     if (!alone && worker.fruitless_rounds > kPatience / 2) {
@@ -255,13 +315,36 @@ void Grid::wait_for_others(Worker& worker, uint64_t epoch, bool stuck) {
   ++productive_;
 }
 
-// Between rounds: calls in the other threads once the launch has proved long enough, and tells of its progress.
-void Grid::attend(bool leads) {
+// Needs the lock.
+void Grid::pause(Outcome outcome) {
+  if (!stopping_.exchange(true)) outcome_ = outcome;
+}
+
+// The leader of a resumed launch has all its blocks, and keeps only a share.
+void Grid::recruit(Worker& leader, uint64_t unstarted) {
+  const unsigned jobs = machine.options().jobs;
+  if (resumed_) {
+    share_ = (leader.running.size() + jobs - 1) / jobs;
+    offered_.assign(leader.running.begin() + static_cast<ptrdiff_t>(share_), leader.running.end());
+    leader.running.resize(share_);
+  }
+  const uint64_t helpers = std::min<uint64_t>(jobs - 1, unstarted + offered_.size());
+  recruited_ = helpers > 0;
+  if (recruited_) machine.workers().start(helpers, [this] { work(false); });
+}
+
+// Between rounds: calls in the other threads once the launch has proved long enough, ends its turn, and tells of its
+// progress.
+void Grid::attend(Worker& worker, bool leads, const Round& round) {
   const Clock::time_point now = Clock::now();
   const uint64_t unstarted = blocks_ - std::min<uint64_t>(next_block_, blocks_);
-  if (leads && !recruited_ && machine.options().jobs > 1 && unstarted > 0 && now - started_ > kRecruitAfter) {
-    recruited_ = true;
-    machine.workers().start(std::min<uint64_t>(machine.options().jobs - 1, unstarted), [this] { work(false); });
+  if (leads && !recruited_ && machine.options().jobs > 1 && now - started_ > kRecruitAfter) {
+    if (!resumed_ || round.liveliest == Block::State::kWorking) recruit(worker, unstarted);
+  }
+  if (round.listened && worker.full_since && now - *worker.full_since > (resumed_ ? kBusyTurn : kFirstBusyTurn) &&
+      worker.idle_rounds < 2) {
+    std::scoped_lock lock(mutex_);
+    pause(Outcome::kYielded);
   }
   if (!config.on_progress || now < next_progress_.load()) return;
   const std::unique_lock lock(progress_mutex_, std::try_to_lock);
@@ -333,7 +416,7 @@ void Grid::set_error(DeviceError new_error) {
 
 void Grid::stop(Outcome outcome) {
   std::scoped_lock lock(mutex_);
-  if (!stopping_.exchange(true) || outcome_ == Outcome::kStalled) outcome_ = outcome;
+  if (!stopping_.exchange(true) || outcome_ == Outcome::kStalled || outcome_ == Outcome::kYielded) outcome_ = outcome;
 }
 
 void Grid::note_trap(const Site& site) {

@@ -50,7 +50,7 @@ class Grid {
     std::vector<const Allocation*> allocations;
     bool covers(const Allocation& allocation) const;
   };
-  Reach stored, updated, unguarded;
+  Reach stored, updated, unguarded, cached;
 
   std::atomic<DeviceError> error = DeviceError::kNone;
   std::atomic<bool> fed_non_finite = false;
@@ -66,13 +66,31 @@ class Grid {
  private:
   using Clock = std::chrono::steady_clock;
   struct Worker;
+  struct Round {
+    Block::State liveliest = Block::State::kWaiting;
+    bool listened = false;
+  };
+  // Finds out whether all workers have made one claim since a counter last moved.
+  class Consensus {
+   public:
+    void withdraw(std::optional<uint64_t>& claim);
+    // Replaces a worker's claim by one made at `count`, and returns how many stand at `current`.
+    size_t add(std::optional<uint64_t>& claim, uint64_t count, uint64_t current);
+
+   private:
+    std::multiset<uint64_t> claims_;
+  };
 
   void resolve_pointers();
   void work(bool leads);
   bool start_block(Worker& worker);
-  Block::State run_round(Worker& worker);
-  void wait_for_others(Worker& worker, uint64_t epoch, bool stuck);
-  void attend(bool leads);
+  bool take_offered(Worker& worker);
+  bool admit_more(Worker& worker);
+  Round run_round(Worker& worker);
+  void wait_for_others(Worker& worker, uint64_t epoch, const Round& round);
+  void pause(Outcome outcome);
+  void recruit(Worker& leader, uint64_t unstarted);
+  void attend(Worker& worker, bool leads, const Round& round);
   void keep_output(Block& block);
   void note_positions();
   void finish();
@@ -82,14 +100,18 @@ class Grid {
   std::mutex mutex_;
   std::vector<std::shared_ptr<Block>> attached_;
   std::vector<Block*> idle_, suspended_;
+  std::vector<Block*> offered_;  // Resumed blocks that any worker may take, `share_` at a time.
+  size_t share_ = 0;
   std::atomic<bool> stopping_ = false;
   Outcome outcome_ = Outcome::kFinished;
-  bool recruited_ = false, deadlocked_ = false, finished_ = false;
+  bool recruited_ = false, deadlocked_ = false, finished_ = false, resumed_ = false;
+  uint64_t idle_turn_ = 0;  // Rounds in which nothing changes before the launch yields.
   Clock::time_point started_;
   std::atomic<Clock::time_point> next_progress_;
   std::mutex progress_mutex_;
   unsigned workers_ = 0;
-  std::multiset<uint64_t> stuck_at_;  // For each worker whose blocks only wait: the epoch of its last look.
+  Consensus stuck_;    // By epoch: its blocks are proved to wait.
+  Consensus polling_;  // By `changes`: its blocks have polled for a whole turn.
   std::atomic<unsigned> productive_ = 0;
   alignas(64) std::atomic<uint64_t> next_block_ = 0, in_flight_ = 0, epoch_ = 0;
 };

@@ -39,6 +39,7 @@ bool Launch::fed_non_finite() const { return grid_->fed_non_finite; }
 double Launch::cpu_seconds() const { return grid_->cpu_seconds; }
 bool Launch::may_store(const Allocation& allocation) const { return grid_->stored.covers(allocation); }
 bool Launch::may_update(const Allocation& allocation) const { return grid_->updated.covers(allocation); }
+bool Launch::may_cache(const Allocation& allocation) const { return grid_->cached.covers(allocation); }
 
 bool Launch::is_atomic_only(const Allocation& allocation) const { return !grid_->unguarded.covers(allocation); }
 

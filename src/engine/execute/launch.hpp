@@ -24,7 +24,7 @@ struct LaunchConfig {
   std::vector<uint8_t> parameters;  // Laid out as Kernel::parameters says.
   uint32_t multiprocessors = 1;
   uint64_t resident_blocks = 1024;  // How many blocks the device holds at once; no more are ever in flight.
-  uint64_t stack_bytes = 0;         // cudaLimitStackSize.
+  uint64_t stack_bytes = 1024;      // cudaLimitStackSize.
   uint64_t heap_bytes = 8 << 20;    // cudaLimitMallocHeapSize.
   bool cooperative = false;
   report::HostSite site;
@@ -46,6 +46,7 @@ enum class DeviceError : uint8_t { kNone, kIllegalAddress, kMisalignedAddress, k
 enum class Outcome : uint8_t {
   kFinished,
   kStalled,      // Every block in flight spins on memory that only the host or another launch could change.
+  kYielded,      // Its blocks may be waiting for the host or another launch, so those are to have a turn.
   kStopped,      // By on_progress.
   kUnsupported,  // It reached something that the engine lacks.
   kOutOfMemory,  // This machine has no room for its state or its shadows.
@@ -63,8 +64,9 @@ class Launch {
   Launch(Machine& machine, const Kernel& kernel, LaunchConfig config, std::vector<Observer*> observers);
   ~Launch();
 
-  // Runs on the calling thread and the machine's workers; one launch of a machine at a time. After kStalled, call it
-  // again once memory may have changed, or call `give_up`. Any other outcome is final, and has finished the observers.
+  // Runs on the calling thread and the machine's workers; one launch of a machine at a time. After kYielded, call it
+  // again. After kStalled, call it again once memory may have changed, or call `give_up`. Any other outcome is final,
+  // and has finished the observers.
   Outcome run();
   // Ends a stalled launch as a hang.
   void give_up();
@@ -102,7 +104,9 @@ class Launch {
   // Whether a plain store, or an atomic, of this launch could reach the allocation.
   bool may_store(const Allocation& allocation) const;
   bool may_update(const Allocation& allocation) const;
-  // Whether every access that could reach it is atomic or volatile, for the whole device.
+  // Whether a load through the read-only path could.
+  bool may_cache(const Allocation& allocation) const;
+  // Whether every access that could reach it is an atomic or a volatile load, for the whole device.
   bool is_atomic_only(const Allocation& allocation) const;
 
  private:

@@ -20,6 +20,7 @@ struct MachineOptions {
   VectorPath vector_path = VectorPath::kPortable;
   bool tracks_definedness = false;
   bool tracks_precision = false;
+  bool ends_unset_loops = false;  // Whether to end a launch that keeps branching on unset bits.
   PrecisionPolicy precision_policy;
 };
 

@@ -17,10 +17,9 @@ constexpr uint32_t kNoLimit = std::numeric_limits<uint32_t>::max();
 constexpr uint32_t kSliceBackEdges = 4096;
 // Trips without any effect before a group is deferred. A loop that polls may equally be probing a hash table.
 constexpr uint32_t kWaitingTrips = 2, kPollingTrips = 64;
-constexpr uint32_t kLongSlices = 256;  // Even a loop that seems to work lets the other lanes go on after so many.
+// Whatever a group does, the other lanes of its warp get a turn after so many full slices.
+constexpr uint32_t kLongSlices = 256, kLongPollingSlices = 4;
 constexpr uint32_t kRoundsPerSlice = 256;
-// A loop whose bound is poison would run for billions of trips, after its fault has been reported.
-constexpr uint32_t kUnsetBranches = 100000;
 
 bool behind(const Group& a, const Group& b) { return a.depth != b.depth ? a.depth > b.depth : a.step < b.step; }
 
@@ -56,6 +55,8 @@ inline bool take_next(Warp& warp, Group& next, uint32_t& limit) {
     for (; op != end; ++op) op->run(*op, warp, lanes);
     return;
   }
+  if (!warp.detours.empty()) [[unlikely]]
+    end_detours(warp, &step - warp.code->steps.data(), lanes);
   for (; op != end; ++op) (warp.unset.any() || warp.traced != 0 ? run_carefully : op->run)(*op, warp, lanes);
 }
 
@@ -72,8 +73,12 @@ bool wake(Warp& warp) {
 }  // namespace
 
 Block::State Block::run() {
-  const uint64_t effects_before = effects;
-  return watch_for_repetition(run_slice(), effects_before);
+  const uint64_t changes_before = effects - whole_barriers, grid_changes = grid->changes;
+  const State state = run_slice();
+  const bool changed = effects - whole_barriers != changes_before;
+  if (changed && code.may_wait) ++grid->changes;
+  listened = state != State::kFinished && has_listened();
+  return state == State::kFinished ? state : judge_slice(state, changed, grid_changes);
 }
 
 Block::State Block::run_slice() {
@@ -105,17 +110,33 @@ Block::State Block::run_slice() {
   return polled_ ? State::kPolling : State::kWorking;
 }
 
-[[gnu::always_inline]] inline void Block::run_warp(Warp& warp) {
+[[gnu::always_inline]] inline void Block::run_groups(Warp& warp) {
   budget_ = kSliceBackEdges;
   Group group;
   for (uint32_t limit = 0; budget_ > 0 && !ended && take_next(warp, group, limit);) run_group(warp, group, limit);
 }
 
-[[gnu::always_inline]] inline LaneMask Block::branch(Warp& warp, const Step& step, LaneMask lanes) {
-  if (warp.unset.any()) [[unlikely]] {
-    const LaneMask unset = require_set(*step.end, warp, step.end->node->inputs[0], lanes, FaultKind::kUnsetBranch);
-    if (unset != 0 && ++warp.unset_branches > kUnsetBranches) abort(warp, DeviceError::kNone);
+[[gnu::always_inline]] inline void Block::run_warp(Warp& warp) {
+  run_groups(warp);
+  if (budget_ > 0 || warp.group_count < 2) return;
+  const uint32_t period = is_watched_for_repetition() ? 1 : polled_ || listened ? kLongPollingSlices : kLongSlices;
+  if (++warp.long_slices % period == 0) give_each_group_a_turn(warp);
+}
+
+// The group that is furthest behind has used up a slice, so it is deferred; and so is each further one that does.
+[[gnu::noinline]] void Block::give_each_group_a_turn(Warp& warp) {
+  Group group;
+  for (uint32_t limit = 0; budget_ == 0 && !ended && take_next(warp, group, limit);) {
+    group.state = Group::State::kDeferred;
+    warp.add(group);
+    run_groups(warp);
   }
+  budget_ = 0;
+}
+
+[[gnu::always_inline]] inline LaneMask Block::branch(Warp& warp, const Step& step, LaneMask lanes) {
+  if (warp.unset.any()) [[unlikely]]
+    examine_branch(warp, &step - code.steps.data(), lanes);
   return warp.predicate(step.end->at[0]) & lanes;
 }
 
@@ -195,11 +216,6 @@ inline bool Block::goes_round_again(Warp& warp, Group& group) {
   if (--budget_ > 0) return true;
   // A loop that both polls and stores may wait for another block, or for its own lanes, all the same.
   polled_ |= loop != LoopKind::kWorks;
-  if (warp.group_count > 0 && ++warp.long_slices % (loop == LoopKind::kWorks ? kLongSlices : 4) == 0) {
-    group.state = Group::State::kDeferred;
-    only_waited_ = false;
-    budget_ = kSliceBackEdges;
-  }
   return false;
 }
 

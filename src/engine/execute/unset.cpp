@@ -70,6 +70,24 @@ void moved(const Op& op, Warp& warp, LaneMask lanes, LaneMask spoiled, std::span
   }
 }
 
+// An index that has wrapped is a definite value, so an access that it takes out of bounds is a fault in its own right.
+bool has_wrapped(const Warp& warp, Reg reg, LaneMask lanes) {
+  const Origin::Source source =
+      warp.block->grid->machine.origins()[warp.get(reg, first_lane(lanes)).unset.origin].source;
+  return source == Origin::Source::kWrappedIndex;
+}
+
+// An access whose address is unset is made all the same, since the address may be right. If it is wrong, whatever it
+// collides with is no second mistake.
+void run_unobserved(const Op& op, Warp& warp, LaneMask lanes) {
+  Block& block = *warp.block;
+  auto global = std::exchange(block.global_observers, {}), shared = std::exchange(block.shared_observers, {});
+  op.run(op, warp, lanes);
+  block.accesses.forget_latest();
+  block.global_observers = std::move(global);
+  block.shared_observers = std::move(shared);
+}
+
 }  // namespace
 
 void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
@@ -79,9 +97,9 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
   for (Reg input : node.inputs) spoiled |= warp.unset_lanes(input) & lanes;
 
   if (spoiled == 0 || node.flow == Flow::kClean || node.flow == Flow::kMemory) {
-    LaneMask sound = lanes;
     for (unsigned input : EachLane(node.flow == Flow::kMemory ? node.steering : 0)) {
-      sound &= ~require_set(op, warp, node.inputs[input], lanes, FaultKind::kUnsetAddress);
+      const LaneMask unset = require_set(op, warp, node.inputs[input], lanes, FaultKind::kUnsetAddress);
+      if (unset != 0 && !has_wrapped(warp, node.inputs[input], unset)) warp.unset_addresses |= unset;
     }
     for (Reg output : node.outputs) {
       if (spoiled == 0 || std::ranges::find(node.inputs, output) == node.inputs.end()) {
@@ -89,7 +107,10 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
       }
     }
     if (node.flow == Flow::kMemory) warp.block->accesses.forget_latest();
-    if (sound != 0) op.run(op, warp, sound);
+    const LaneMask astray = node.control == Control::kNone ? warp.unset_addresses : 0;
+    if (astray != 0) run_unobserved(op, warp, astray);
+    if (astray != lanes) op.run(op, warp, lanes & ~astray);
+    warp.unset_addresses = 0;
     return;
   }
 
@@ -119,13 +140,15 @@ LaneMask require_set(const Op& op, Warp& warp, Reg reg, LaneMask lanes, FaultKin
   const LaneMask unset = warp.unset_lanes(reg) & lanes;
   if (unset == 0) return 0;
   const Register& r = warp.code->registers[reg];
-  warp.block->report(
-      {.kind = kind, .site = op.site, .lanes = unset, .origin = warp.unset.get(r, first_lane(unset)).origin}, warp);
+  if (const LaneMask blamed = unset & ~lanes_on_detour(warp); blamed != 0) {
+    const OriginId origin = warp.unset.get(r, first_lane(blamed)).origin;
+    warp.block->report({.kind = kind, .site = op.site, .lanes = blamed, .origin = origin}, warp);
+  }
   if (kind != FaultKind::kUnsetAddress) warp.unset.clear(r, unset);
   return unset;
 }
 
-OriginId origin_in_memory(const Op& op, const Warp& warp, LaneMask lanes, const Target& target) {
+OriginId origin_in_memory(const Op& op, const Warp& warp, LaneMask lanes, const Target& target, uint64_t offset) {
   const Grid& grid = *warp.block->grid;
   const Site& site = *warp.blame(op.site, lanes);
   const Allocation* allocation = target.allocation;
@@ -136,6 +159,7 @@ OriginId origin_in_memory(const Op& op, const Warp& warp, LaneMask lanes, const 
     return Origin{.source = allocation != nullptr ? Origin::Source::kGlobalMemory : Origin::Source::kBlockMemory,
                   .memory = describe(target, grid.kernel),
                   .serial = allocation != nullptr ? allocation->serial : 0,
+                  .offset = offset,
                   .loaded_by_library = op.site->in_library(),
                   .allocated_at = allocation != nullptr ? allocation->allocated_at : nullptr,
                   .loaded_at = innermost_line(grid.launch, site),

@@ -14,7 +14,7 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes);
 LaneMask require_set(const Op& op, Warp& warp, Reg reg, LaneMask lanes, FaultKind kind);
 
 // The origin of bytes that the op found unwritten in memory.
-OriginId origin_in_memory(const Op& op, const Warp& warp, LaneMask lanes, const Target& target);
+OriginId origin_in_memory(const Op& op, const Warp& warp, LaneMask lanes, const Target& target, uint64_t offset);
 // The origin of a value that arose at this site, in a register.
 OriginId origin_at(const Site& site, const Warp& warp, Origin::Source source);
 // The origin of something that the op computed from unset bits.

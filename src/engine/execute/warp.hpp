@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/execute/detours.hpp"
 #include "engine/memory/storage.hpp"
 #include "engine/shadow/registers.hpp"
 
@@ -55,14 +56,18 @@ struct Warp : Registers {
 
   uint32_t idle_trips = 0, long_slices = 0, unset_branches = 0;
   uint64_t effects_seen = 0;
+  LaneMask unset_addresses = 0;  // Of the op that is running. A fault of these lanes is only a consequence.
+  std::vector<Detour> detours;
   uint64_t clock_reads = 0, waited_ticks = 0;
   const Site* lossy_site = nullptr;  // Where a value last lost most of its digits...
   OriginId lossy_origin = 0;         // ...or failing that, where the values that it loaded did.
+  uint32_t lossy_weight = 0;         // How much the loss at that site counts against a later one.
 
   std::array<Group, kLanes> groups;
 
   struct Call {
     uint32_t step, routine;
+    uint32_t hardware_bytes;  // The least that a GPU's stack holds for the recursive calls up to this one.
   };
   std::array<std::vector<Call>, kLanes> calls;
   std::array<std::vector<Value>, kLanes> saved;

@@ -127,7 +127,7 @@ void run_atomic(const Op& op, Warp& warp, LaneMask lanes) {
   LaneMask unset_operands = 0;
   for (size_t at = 1; at < node.inputs.size() && warp.unset.any(); ++at)
     unset_operands |= warp.unset_lanes(node.inputs[at]);
-  for (const Access& access : locate_atomic(op, warp, lanes, sizeof(T))) {
+  for (Access& access : locate_atomic(op, warp, lanes, sizeof(T))) {
     announce(*warp.block, access);
     const bool all_set = (unset_operands & access.lanes) == 0 && is_set(access);
     bool changed = false;
@@ -142,6 +142,7 @@ void run_atomic(const Op& op, Warp& warp, LaneMask lanes) {
       for (unsigned lane : EachLane(access.lanes)) update_unset(op, warp, access, lane, [&] { update_lane(lane); });
     }
     if (changed) note_store(op, warp, access);
+    access.changed = changed;
     announce_done(*warp.block, access);
   }
 }

@@ -141,7 +141,8 @@ void run_assert(const Op& op, Warp& warp, LaneMask lanes) {
                                       reader.text(reader.input(1)), reader.input(2), reader.text(reader.input(3)), b.x,
                                       b.y, b.z, t.x, t.y, t.z, reader.text(reader.input(0)));
   }
-  block.trap(op, warp, lanes, DeviceError::kAssert);
+  Reader reader(op, warp, first_lane(lanes));
+  block.trap(op, warp, lanes, DeviceError::kAssert, reader.text(reader.input(0)));
 }
 
 report::HostSite line_of(const Site* site) {
@@ -156,7 +157,8 @@ void run_malloc(const Op& op, Warp& warp, LaneMask lanes) {
   const uint64_t limit = warp.block->grid->config.heap_bytes;
   for (unsigned lane : EachLane(lanes)) {
     const uint64_t size = std::min(warp.read(op.node->inputs[0], lane), limit + 1);
-    const bool fits = (machine.heap_bytes_used += size) <= limit;
+    // The heap keeps its own records inside it, so a program never gets all of it.
+    const bool fits = (machine.heap_bytes_used += size) < limit;
     const Allocation* allocation =
         fits ? machine.memory().allocate(MemoryKind::kHeap, size, line_of(warp.blame(op.site, lane_bit(lane))))
              : nullptr;

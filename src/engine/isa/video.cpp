@@ -33,11 +33,19 @@ uint64_t dot_product(const uint64_t* in, DotMode mode) {
   return sum;
 }
 
+uint32_t masked(uint32_t bits, uint32_t mask) { return bits & mask; }
+
 template <uint8_t Bits>
 void dot(Decoder& d) {
   const uint8_t first_byte = d.take_any({"lo", "hi"}) == 1 ? 2 : 0;
   const DotMode mode{{Bits, take_signed(d)}, take_signed(d), first_byte};
-  scalar<dot_product>(d, mode, d.output(0, kWord), {d.input(1, kWord), d.input(2, kWord), d.input(3, kWord)});
+  Reg bytes = d.input(2, kWord);
+  if (Bits == 16) {
+    // The other two bytes may be unset.
+    const Reg whole = std::exchange(bytes, d.temporary(32));
+    d.lanewise<masked>(bytes, {whole, d.constant(0xFFFFU << 8 * first_byte, 32)}, Flow::kAnd);
+  }
+  scalar<dot_product>(d, mode, d.output(0, kWord), {d.input(1, kWord), bytes, d.input(3, kWord)});
 }
 
 // The six comparisons come first, in the order of their modifiers.

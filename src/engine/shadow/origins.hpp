@@ -14,10 +14,19 @@
 namespace warpwise::engine {
 
 struct Origin {
-  enum class Source : uint8_t { kGlobalMemory, kBlockMemory, kRegister, kInactiveLane, kArithmetic };
+  enum class Source : uint8_t {
+    kGlobalMemory,
+    kBlockMemory,
+    kRegister,
+    kInactiveLane,
+    kArithmetic,
+    kDivisionByZero,  // These two give values that are defined, and almost surely not meant.
+    kWrappedIndex,
+  };
   Source source = Source::kGlobalMemory;
   std::string memory;   // Where unset bytes lay: "shared array `tile`".
   uint64_t serial = 0;  // Of their allocation.
+  uint64_t offset = 0;  // Of the first that this instruction met there.
   bool loaded_by_library = false;
   report::HostSite allocated_at;
   std::optional<report::Location> loaded_at;
@@ -43,6 +52,10 @@ class Origins {
   const Origin& operator[](OriginId id) const {
     std::scoped_lock lock(mutex_);
     return origins_[id < origins_.size() ? id : 0];
+  }
+  size_t size() const {
+    std::scoped_lock lock(mutex_);
+    return origins_.size();
   }
 
  private:

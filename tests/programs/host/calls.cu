@@ -226,19 +226,23 @@ CASE(absurd_allocation) {
 }
 
 // case: failed_assertion
-// says: `insist` was ended by a failed assertion at
-__global__ void insist(const int* values) { assert(values[threadIdx.x] > 0); }
+// says: the assertion `values[threadIdx.x] > 0` fails
+__global__ void insist(const int* values) {
+  if (!kFixed) assert(values[threadIdx.x] > 0);  // fault: assert
+}
 CASE(failed_assertion) {
   insist<<<1, 2>>>(zeros());
-  EXPECT(cudaDeviceSynchronize() == cudaErrorAssert);
+  EXPECT(cudaDeviceSynchronize() == (kFixed ? cudaSuccess : cudaErrorAssert));
   exit(0);
 }
 
 // case: trap
-// says: `give_up` was ended by a trap at
-__global__ void give_up() { __trap(); }
+// says: a thread traps
+__global__ void give_up() {
+  if (!kFixed) __trap();  // fault: assert
+}
 CASE(trap) {
   give_up<<<1, 1>>>();
-  EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
+  EXPECT(cudaDeviceSynchronize() == (kFixed ? cudaSuccess : cudaErrorLaunchFailure));
   exit(0);
 }
