@@ -93,6 +93,10 @@ void Suite::on_hand_over(engine::Allocation& allocation, const report::HostSite&
 
 void Suite::excuse(const engine::Allocation& allocation) { context_->excused_allocations.insert(allocation.serial); }
 
+bool Suite::is_excused(uint64_t allocation_serial) const {
+  return context_->excused_allocations.contains(allocation_serial);
+}
+
 void Suite::on_free(const engine::Allocation& allocation) {
   for (const auto& check : checks_) check->on_free(allocation);
 }

@@ -37,6 +37,7 @@ class Suite {
   void on_hand_over(engine::Allocation& allocation, const report::HostSite& site);
   // A launch was refused, so what it would have written is missing for a reason that is already reported.
   void excuse(const engine::Allocation& allocation);
+  bool is_excused(uint64_t allocation_serial) const;
   // Before the allocation is released.
   void on_free(const engine::Allocation& allocation);
 

@@ -9,6 +9,7 @@
 
 #include "checks/host/transfer.hpp"
 #include "core/error.hpp"
+#include "core/library_command.hpp"
 #include "device/shape.hpp"
 
 namespace warpwise::core {
@@ -79,7 +80,7 @@ struct FreeMemory {
 };
 
 using Command = std::variant<Nothing, KernelLaunch, Copy, Fill, HostCall, StreamCallback, ChildGraph, WaitEvent,
-                             RecordEvent, AllocateMemory, FreeMemory>;
+                             RecordEvent, AllocateMemory, FreeMemory, LibraryCall>;
 
 // The call that made a command.
 struct Source {

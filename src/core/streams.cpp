@@ -5,6 +5,7 @@
 #include "core/call.hpp"
 #include "core/graph.hpp"
 #include "core/launch.hpp"
+#include "core/library_job.hpp"
 #include "core/transfer.hpp"
 
 namespace warpwise::core {
@@ -50,6 +51,7 @@ struct Prepare {
     operation.job = copy_job(device, copy, source, copy.may_reuse_source && !runs_at_once());
   }
   void operator()(const Fill& fill) { operation.job = fill_job(device, fill, source); }
+  void operator()(LibraryCall& library) { operation.job = library_job(device, std::move(library), source); }
   void operator()(StreamCallback& callback) { operation.host_function = std::move(callback.call); }
   void operator()(const HostCall& host) {
     operation.host_function = [host](Status status) {

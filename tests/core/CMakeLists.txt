@@ -1,2 +1,2 @@
-warpwise_test(core SOURCES code_test.cpp graph_test.cpp scheduler_test.cpp streams_test.cpp USES warpwise_core)
+warpwise_test(core SOURCES code_test.cpp graph_test.cpp library_test.cpp scheduler_test.cpp streams_test.cpp USES warpwise_core)
 set_tests_properties(core PROPERTIES TIMEOUT 60)

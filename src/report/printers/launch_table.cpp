@@ -23,6 +23,9 @@ std::string duration(const std::optional<double>& nanoseconds) {
 
 std::string short_name(const std::string& kernel) { return printable(shortened(kernel, kMaxKernelBytes)); }
 
+// A library call has none.
+std::string shape(device::Dim3 size) { return size.volume() > 0 ? format_shape(size) : ""; }
+
 std::vector<std::string> headings(const Report& report) {
   std::vector<std::string> row = {"kernel",    "grid", "block", "occupancy", "predicted on " + report.device,
                                   "limited by"};
@@ -33,8 +36,8 @@ std::vector<std::string> headings(const Report& report) {
 
 std::vector<std::string> row_of(const LaunchRecord& launch) {
   std::vector<std::string> row = {
-      short_name(launch.kernel),     format_shape(launch.grid),
-      format_shape(launch.block),    launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
+      short_name(launch.kernel),     shape(launch.grid),
+      shape(launch.block),           launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
       duration(launch.predicted_ns), launch.limited_by};
   for (const Prediction& other : launch.other_devices) {
     row.push_back(other.predicted_ns ? duration(other.predicted_ns) : "cannot launch");
@@ -48,8 +51,8 @@ std::string format_reasons(const LaunchTable& table) {
   std::set<std::string> explained;
   for (const LaunchRecord* launch : table.launches) {
     if (launch->reason.empty() || !explained.insert(launch->limited_by).second) continue;
-    text += fmt::format("  {} ({}, blocks of {}): {}\n", launch->limited_by, short_name(launch->kernel),
-                        format_shape(launch->block), launch->reason);
+    const std::string blocks = launch->block.volume() > 0 ? ", blocks of " + format_shape(launch->block) : "";
+    text += fmt::format("  {} ({}{}): {}\n", launch->limited_by, short_name(launch->kernel), blocks, launch->reason);
   }
   return text.empty() ? text : "\n" + text;
 }
