@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) $(CMAKE_FLAGS)
 WARPWISE = $(BUILD)/bin/warpwise
 
-.PHONY: build demo test lint sanitize fuzz deb bench clean
+.PHONY: build demo test test-python lint sanitize fuzz deb bench clean
 .NOTPARALLEL:
 
 build:
@@ -25,6 +25,15 @@ test:
 	$(call configure,$(BUILD),-DWARPWISE_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+# The stacks take 6 GB. PYTHON_STACKS=newest tests their latest releases instead.
+PYTHON_STACKS ?= tested
+STACKS = $(CURDIR)/.tools/stacks-$(PYTHON_STACKS)
+test-python: build
+	@scripts/install-missing test
+	python3 -m venv $(STACKS)
+	$(STACKS)/bin/pip install --quiet --no-compile -r tests/python/stacks/$(PYTHON_STACKS).txt
+	PATH="$(abspath $(BUILD))/bin:$(STACKS)/bin:$$PATH" python3 -m pytest -n $(JOBS) tests/python/stacks
 
 # clang-tidy cannot read GCC's precompiled headers, and is fastest with each library as one file.
 lint:

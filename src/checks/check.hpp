@@ -42,6 +42,8 @@ class Check {
   // Bytes become a result of the program: by a copy, or because the host may now read them in place.
   virtual void on_result(const Download&, bool /*copied*/) {}
   virtual void on_free(const engine::Allocation&) {}
+  // Adds what the check knows about why bytes of the allocation with this serial are unset.
+  virtual void explain_unset(uint64_t /*serial*/, report::Finding&) const {}
 
  protected:
   Context& context_;

@@ -97,6 +97,11 @@ bool Suite::is_excused(uint64_t allocation_serial) const {
   return context_->excused_allocations.contains(allocation_serial);
 }
 
+void Suite::explain_unset(uint64_t serial, report::Finding& finding) {
+  for (const auto& check : checks_) check->explain_unset(serial, finding);
+  context_->excused_allocations.insert(serial);
+}
+
 void Suite::on_free(const engine::Allocation& allocation) {
   for (const auto& check : checks_) check->on_free(allocation);
 }

@@ -38,6 +38,9 @@ class Suite {
   // A launch was refused, so what it would have written is missing for a reason that is already reported.
   void excuse(const engine::Allocation& allocation);
   bool is_excused(uint64_t allocation_serial) const;
+  // A library call has read unset bytes of the allocation with this serial. Adds the launch that left them, and
+  // excuses the allocation.
+  void explain_unset(uint64_t serial, report::Finding& finding);
   // Before the allocation is released.
   void on_free(const engine::Allocation& allocation);
 

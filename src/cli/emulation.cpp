@@ -50,6 +50,7 @@ void substitute_runtime(Program& program) {
   // LD_PRELOAD is split at spaces, but a bare name is looked for in the folder above.
   prepend(invocation, "LD_PRELOAD",
           preloaded.native().find(' ') == std::string::npos ? preloaded : preloaded.filename());
+  prepend(invocation, "PYTHONPATH", private_library("python"));
   prepend(invocation, "ASAN_OPTIONS", "verify_asan_link_order=0");  // That library defines no allocator.
 #ifdef WARPWISE_SANITIZER_RUNTIME
   prepend(invocation, "LD_PRELOAD", WARPWISE_SANITIZER_RUNTIME);  // It must be the first library of the process.

@@ -49,6 +49,14 @@ fs::path find_executable(const std::string& name) {
   return path;
 }
 
+// With the Python on PATH, which is the active environment's, whatever the script's first line says.
+Invocation python_script(const std::string& path) {
+  read_head(path);
+  const auto python = find_on_path("python3");
+  if (!python) throw Error("cannot find python3 on PATH", "activate the environment that the script needs");
+  return {*python, {*python, path.starts_with('-') ? "./" + path : path}};
+}
+
 }  // namespace
 
 void add_program_options(Command& command, ProgramOptions& options) {
@@ -79,9 +87,11 @@ Program prepare_program(const ProgramOptions& options, Target target, const std:
     program.invocation = {compile({inputs, options.nvcc_flags, target, architecture}),
                           {fs::path(inputs.front()).stem()}};
   } else {
-    program.invocation = {find_executable(inputs.front()), {inputs.front()}};
+    const bool is_script = inputs.front().ends_with(".py");
+    program.invocation =
+        is_script ? python_script(inputs.front()) : Invocation{find_executable(inputs.front()), {inputs.front()}};
     if (inputs.size() > 1 || !options.nvcc_flags.empty()) {
-      throw Error(fmt::format("{} is already built, so `{}` has no use", inputs.front(),
+      throw Error(fmt::format("{} is {}, so `{}` has no use", inputs.front(), is_script ? "a script" : "already built",
                               inputs.size() > 1 ? inputs[1] : options.nvcc_flags.front()),
                   "a program's own arguments go after --");
     }

@@ -26,6 +26,7 @@ struct RunOptions {
   Outputs outputs;
   report::Settings settings{.devices = {}};
   std::vector<report::Suppression> suppressions;
+  std::string suppression_files;  // One on each line, for pytest and notebooks, which show findings themselves.
   std::string baseline;
   std::optional<report::Severity> fail_on = report::Severity::kError;
   bool brief = false;
@@ -64,6 +65,7 @@ void add_verdict_options(Command& command, RunOptions& options) {
        [&](const std::string& severity) { options.fail_on = parse_fail_on(severity); }});
   add({"--suppressions", "FILE", "Leave out the findings that this file lists", [&](const std::string& path) {
          for (auto& rule : read_suppressions(path)) options.suppressions.push_back(std::move(rule));
+         options.suppression_files += std::filesystem::absolute(path).string() + "\n";
        }});
   add({"--write-baseline", "FILE", "Add this run's findings to a suppression file, and accept them",
        [&](const std::string& path) {
@@ -82,6 +84,7 @@ report::Report run_on_engine(const RunOptions& options) {
   Execution execution{prepare_program(options.program, Target::kEngine, architecture), options.settings,
                       options.program.timeout_seconds, options.suppressions};
   substitute_runtime(execution.program);
+  execution.program.invocation.environment["WARPWISE_SUPPRESSIONS"] = options.suppression_files;
   if (options.outputs.uses_stdout()) execution.program.invocation.output = STDERR_FILENO;
   if (options.settings.stop_in_gdb) start_under_gdb(execution.program.invocation);
 

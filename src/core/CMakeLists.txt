@@ -38,6 +38,7 @@ warpwise_private_library(warpwise_core libwarpwise_core.so VERSIONS exports.map
     scheduler.cpp
     streams.cpp
     transfer.cpp
+    unset_elements.cpp
     virtual_memory.cpp
     library_job.cpp
   USES warpwise_checks warpwise_perf warpwise_engine warpwise_ptx ${CMAKE_DL_LIBS})

@@ -205,6 +205,7 @@ class LibraryJob final : public Job {
             ? "the call builds on what its output holds: fill that first, or pass 0 as `beta` if it has one"
             : "fresh device memory is not zero: fill it with cudaMemset, a copy or a kernel first");
     if (id != 0 && origin.loaded_at) finding.notes.push_back({"it comes from unset bytes read at", origin.loaded_at});
+    process_.suite.explain_unset(serial, finding);
     report(std::move(finding));
     return true;
   }

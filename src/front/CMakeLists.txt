@@ -2,7 +2,7 @@
 add_custom_target(warpwise_fronts)
 
 # All fronts of a program must share one process, so what holds it goes into the core's library.
-target_sources(warpwise_core PRIVATE common/dispatch.cpp)
+target_sources(warpwise_core PRIVATE common/dispatch.cpp common/interpreter.cpp)
 
 # warpwise_front takes the arguments of warpwise_private_library.
 function(warpwise_front target)
@@ -14,3 +14,4 @@ endfunction()
 foreach(front cudart driver static)
   add_subdirectory(${front})
 endforeach()
+add_subdirectory(python)

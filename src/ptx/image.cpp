@@ -66,7 +66,13 @@ std::vector<std::string_view> images_at(const void* start) {
 }
 
 std::vector<FatBinary> read_image(std::string_view bytes, std::string_view source) {
-  if (bytes.starts_with(ELFMAG)) return {read_cubin(bytes, source)};
+  if (bytes.starts_with(ELFMAG)) {
+    const size_t end = source.find(kNextUnit);  // A linker may have made the cubin from several.
+    auto units =
+        end != std::string_view::npos ? read_image(source.substr(end + kNextUnit.size())) : std::vector<FatBinary>();
+    units.insert(units.begin(), read_cubin(bytes, source.substr(0, end)));
+    return units;
+  }
   if (is_fat_binary(bytes)) return read_fat_binaries(bytes);
   if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
   std::vector<FatBinary> units;

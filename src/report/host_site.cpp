@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -91,9 +92,14 @@ std::optional<Location> innermost_user_line(const Stack& stack) {
   return std::nullopt;
 }
 
+std::atomic<HostSite (*)()> other_source = nullptr;
+
 }  // namespace
 
+void take_host_sites_from(HostSite (*source)()) { other_source = source; }
+
 __attribute__((noinline)) HostSite capture_host_site() {
+  if (const auto source = other_source.load()) return source();
   thread_local std::array<Unwound, kRecentStacks> recent;
   thread_local size_t oldest = 0;
 

@@ -10,4 +10,7 @@ namespace warpwise::report {
 // warpwise, of libraries and of nvcc's launch stubs are passed over. Also works inside the handler of a fault.
 HostSite capture_host_site();
 
+// From now on capture_host_site asks `source` instead: the stack of an interpreter shows only the interpreter's lines.
+void take_host_sites_from(HostSite (*source)());
+
 }  // namespace warpwise::report

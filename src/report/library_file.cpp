@@ -29,7 +29,27 @@ constexpr std::array kLibraryParts = {
     "/compiler-rt/",
     ".cudafe1.",  // What nvcc generates.
     "/tmpxft_",
+    "-packages/torch/",  // Python's frameworks, the code that they generate, and what runs a script.
+    "-packages/triton/",
+    "-packages/numba/",
+    "-packages/numba_cuda/",
+    "-packages/numpy/",
+    "-packages/cuda/",
+    "-packages/cupy/",
+    "-packages/cupyx/",
+    "-packages/_pytest/",
+    "-packages/pluggy/",
+    "/torchinductor_",
+    "/warpwise/python/warpwise/",
+    "<generated>",
 };
+
+// Code that Python has made from a string, and its standard library.
+bool is_pythons_own(const std::string& path) {
+  return path.starts_with('<') ||
+         (path.find("/python3.") != std::string::npos && path.ends_with(".py") &&
+          path.find("/lib") != std::string::npos && path.find("-packages/") == std::string::npos);
+}
 
 // A folder of this name that holds this file is a library.
 struct Landmark {
@@ -65,7 +85,8 @@ bool is_library_file(std::string_view path) {
   if (const auto known = verdicts.find(path); known != verdicts.end()) return known->second;
 
   const fs::path normal = fs::path(path).lexically_normal();
-  return verdicts[std::string(path)] = has_library_shape(normal) || lies_under_landmark(normal);
+  return verdicts[std::string(path)] =
+             has_library_shape(normal) || is_pythons_own(normal) || lies_under_landmark(normal);
 }
 
 }  // namespace warpwise::report

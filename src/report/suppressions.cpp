@@ -95,7 +95,8 @@ bool comment_ignores(std::string_view line, Kind kind) {
 bool is_ignored_at(const Location& location, Kind kind, Sources& sources) {
   const std::string_view above = sources.line({location.file, location.line - 1});
   return comment_ignores(sources.line(location), kind) ||
-         ((above.starts_with("//") || above.starts_with("/*")) && comment_ignores(above, kind));
+         ((above.starts_with("//") || above.starts_with("/*") || above.starts_with("# ")) &&
+          comment_ignores(above, kind));
 }
 
 }  // namespace

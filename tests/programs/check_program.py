@@ -17,8 +17,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-MARK = re.compile(r"// (case|fault|note|says|never): (.*\S)")
-OPENING_MARK = re.compile(r"// (fixed )?(run|options|says|never): (.*\S)")
+MARK = re.compile(r"(?://|#) (case|fault|note|says|never): (.*\S)")
+OPENING_MARK = re.compile(r"(?://|#) (fixed )?(run|options|says|never): (.*\S)")
 QUOTED_SOURCE = re.compile(r"^  \S.*?:\d+:.*?(  <- .*)?$", re.MULTILINE)
 PLACE = re.compile(r"\S+:\d+")
 FAULTS_THAT_ARE_NOTES = ("nondeterministic",)
@@ -67,7 +67,7 @@ class Run:
 def read_opening(source: Path) -> Opening:
     opening = Opening()
     for line in source.read_text(errors="replace").split("\n"):
-        if not line.startswith("//") or line.startswith("// case:"):
+        if not line.startswith(("//", "# ")) or line.startswith(("// case:", "# case:")):
             break
         opening.lines += 1
         if mark := OPENING_MARK.match(line):
@@ -152,7 +152,9 @@ def check(source: Path, command: list[str], arguments: Callable[[Case], list[str
         for problem in (*unmet_marks(case, result, source, most_alarms), *unmet_patterns(opening, result, False)):
             yield f"{case.name or source.name}: {problem}\n{result.report}"
         has_twin = bool(case.faults) or any(of_fixed for of_fixed, _, _ in opening.patterns)
-        if has_twin:
+        if has_twin and source.suffix == ".py":
+            result = run(command, [*arguments(case), "fixed"])
+        elif has_twin:
             result = run([*command, "-DFIXED"], arguments(case))
         for problem in (*signs_of_fault(result), *unmet_patterns(opening, result, True)):
             build = " -DFIXED" if has_twin else ""

@@ -137,6 +137,12 @@ std::string describe_shape(const device::Dim3& shape) {
   return shape.y != 1 ? fmt::format("{}x{}", shape.x, shape.y) : std::to_string(shape.x);
 }
 
+report::Note describe_launch(const Writer& writer) {
+  return {fmt::format("`{}` was launched with grid {} and block {} at", writer.kernel, describe_shape(writer.grid),
+                      describe_shape(writer.block)),
+          writer.site ? writer.site() : std::nullopt};
+}
+
 std::string describe_range(const Gaps& gaps, const Download& download, uint64_t element, const char* unit) {
   const uint64_t pitch = download.rows > 1 ? download.pitch : download.allocation->pitch;
   const uint64_t size = pitch != 0 ? pitch : element, first = gaps.begin / size, last = (gaps.end - 1) / size;
@@ -175,6 +181,13 @@ class UnwrittenOutputCheck : public Check {
   }
   void on_free(const engine::Allocation& allocation) override { writers_.erase(allocation.serial); }
 
+  void explain_unset(uint64_t serial, report::Finding& finding) const override {
+    const auto writer = writers_.find(serial);
+    if (writer == writers_.end() || writer->second.kernel.empty()) return;
+    finding.notes.insert(finding.notes.begin(), describe_launch(writer->second));
+    finding.help = "that launch did not write every element: check its grid, its guard and its index";
+  }
+
   void on_result(const Download& download, bool copied) override {
     const engine::Allocation& allocation = *download.allocation;
     if (!copied || allocation.storage.set_prefix() == allocation.size ||
@@ -202,9 +215,7 @@ class UnwrittenOutputCheck : public Check {
     if (!writer.kernel.empty()) {
       finding.message +=
           fmt::format("; the launch had {}", counted(writer.grid.volume() * writer.block.volume(), "thread"));
-      finding.notes.push_back({fmt::format("`{}` was launched with grid {} and block {} at", writer.kernel,
-                                           describe_shape(writer.grid), describe_shape(writer.block)),
-                               writer.site ? writer.site() : std::nullopt});
+      finding.notes.push_back(describe_launch(writer));
     }
     note_site(finding, "allocated at", allocation.allocated_at);
     finding.picture.buffer = std::move(gaps.map);

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "front/common/hooks.h"
+#include "front/common/interpreter.hpp"
 #include "report/channel.hpp"
 
 namespace warpwise::front {
@@ -32,7 +33,10 @@ class ChannelReporter final : public core::Reporter {
 
   const report::Settings& settings() const override { return channel_->settings(); }
   bool stop_requested() const override { return channel_->stop_requested(); }
-  void send(const report::Message& message) override { channel_->send(message); }
+  void send(const report::Message& message) override {
+    if (interpreter() == nullptr) return channel_->send(message);
+    if (report::Message translated = message; interpreter()->translate(translated)) channel_->send(translated);
+  }
   void break_after_error() { channel_->break_after_error(); }
 
  private:
@@ -112,6 +116,7 @@ Status failure(const Call& call, Status status) {
 Status attempt(Call& call, AfterError after_error, const void* body, Invoke invoke) {
   const std::scoped_lock lock(call.process.lock);
   try {
+    if (interpreter() != nullptr) interpreter()->prepare(call.process);
     require_ready(call, after_error);
     return invoke(body, call);
   } catch (core::ApiError& error) {
@@ -157,9 +162,11 @@ NextCall& next_call() {
 Status dispatch_erased(const char* name, AfterError after_error, const void* body, Invoke invoke) {
   const auto [driver_name, per_thread_default] = std::exchange(next_call(), {});
   const std::string_view versioned = driver_name != nullptr ? driver_name : name;
-  Call call(process(), this_thread(), versioned.substr(0, versioned.find("_v")),
+  Call call(process(), this_thread(),
+            versioned.starts_with("cu") ? versioned.substr(0, versioned.find("_v")) : versioned,
             driver_name != nullptr ? core::Api::kDriver : core::Api::kRuntime, per_thread_default);
   if (forked) return failure(call, Status::kInitializationError);
+  const InterpretedCall interpreted(call.name);
   const Status status = attempt(call, after_error, body, invoke);
   channel_reporter().break_after_error();
   return status;

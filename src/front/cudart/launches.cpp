@@ -1,5 +1,6 @@
 // Launches, kernels and occupancy
 #include "device/occupancy.hpp"
+#include "front/common/interpreter.hpp"
 #include "front/cudart/commands.hpp"
 #include "front/cudart/registration.hpp"
 
@@ -33,7 +34,8 @@ Configurations& configurations() {
 }
 
 void launch_from_site(Call& call, const LaunchCall& request, cudaStream_t stream) {
-  if (report::HostSite site = std::exchange(configurations().popped_site, {})) call.set_site(std::move(site));
+  if (report::HostSite site = std::exchange(configurations().popped_site, {}); site && front::interpreter() == nullptr)
+    call.set_site(std::move(site));
   launch(call, request, stream);
 }
 

@@ -1,0 +1,96 @@
+"""What an operator's schema does not say. Operators go by their names, without the overload."""
+
+from __future__ import annotations
+
+# These touch no element, so PyTorch's own code serves.
+KEPT = frozenset(
+    [
+        "_efficientzerotensor",
+        "_fused_sdp_choice",
+        "_pin_memory",
+        "_reshape_alias",
+        "as_strided",
+        "empty",
+        "empty_strided",
+        "is_pinned",
+        "is_set_to",
+        "record_stream",
+        "resize_",
+        "set_",
+        "unfold",
+        "view",
+        "view_as_complex",
+        "view_as_real",
+    ]
+)
+
+# These have one kernel for all devices, which would choose CUDA code inside.
+ALSO_REPLACED = ("aten::convolution", "aten::_convolution", "aten::convolution_backward")
+
+# These do not read `self`.
+OVERWRITES_SELF = frozenset(
+    [
+        "_foreach_zero_",
+        "bernoulli_",
+        "cauchy_",
+        "copy_",
+        "exponential_",
+        "fill_",
+        "geometric_",
+        "log_normal_",
+        "normal_",
+        "random_",
+        "uniform_",
+        "zero_",
+    ]
+)
+
+# Arguments that are written although the schema does not say so.
+UNDECLARED_UPDATES = {"native_batch_norm": ("running_mean", "running_var")}
+
+# These only move or select the elements of the arguments named, so an unset one is no mistake yet: it stays unset.
+MOVED_ARGUMENTS = {
+    **dict.fromkeys(
+        [
+            "flip",
+            "gather",
+            "index",
+            "index_select",
+            "masked_select",
+            "roll",
+            "take",
+            "tril",
+            "tril_",
+            "triu",
+            "triu_",
+        ],
+        ("self",),
+    ),
+    **dict.fromkeys(("index_fill_", "masked_fill_"), ("self", "value")),
+    **dict.fromkeys(("index_copy", "index_copy_", "masked_scatter_"), ("self", "source")),
+    **dict.fromkeys(("scatter", "scatter_"), ("self", "src", "value")),
+    "_index_put_impl_": ("self", "values"),
+    "cat": ("tensors",),
+    "copy_": ("src",),
+    "where": ("self", "other"),
+}
+
+# For each matrix product, the argument whose last dimension is summed over.
+PRODUCTS = {
+    **dict.fromkeys(("mm", "bmm", "mv", "dot", "_int_mm", "_scaled_mm"), "self"),
+    **dict.fromkeys(("addmm", "addmm_", "_addmm_activation"), "mat1"),
+    **dict.fromkeys(("baddbmm", "baddbmm_", "addbmm", "addbmm_"), "batch1"),
+    **dict.fromkeys(("addmv", "addmv_"), "mat"),
+}
+
+# A GPU computes these in float when they are given 16-bit numbers. The CPU's own 16-bit kernels round more often.
+WIDENED = frozenset(
+    (*PRODUCTS, "convolution", "_convolution", "convolution_backward", "native_layer_norm_backward")
+) - {"_int_mm", "_scaled_mm"}
+
+
+def is_ignored(operator: str, argument: str, arguments: dict[str, object]) -> bool:
+    """Whether this call does not read the argument's elements."""
+    if argument != "self":
+        return False
+    return operator in OVERWRITES_SELF or (operator in PRODUCTS and arguments.get("beta", 1) == 0)

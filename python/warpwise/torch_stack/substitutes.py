@@ -1,0 +1,131 @@
+"""How to compute an operator on CPU tensors, where its CPU kernel is missing or takes less than its CUDA kernel."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from warpwise import native
+from warpwise.torch_stack import rules
+from warpwise.torch_stack.tensors import map_tensors, tensors_in
+
+Kernel = Callable[..., Any]
+NARROW = (torch.float16, torch.bfloat16)
+CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional", "CompositeImplicitAutograd")
+
+
+def in_float(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+    """Computes in float what is given in 16 bits, and rounds the results once."""
+    narrow = [tensor for tensor in tensors_in((args, kwargs)) if tensor.dtype in NARROW]
+    if not narrow:
+        return kernel(*args, **kwargs)
+    wide = {id(tensor): tensor.float() for tensor in narrow}
+    given = {id(wide[id(tensor)]): tensor for tensor in narrow}
+    args, kwargs = map_tensors(lambda tensor: wide.get(id(tensor), tensor), (args, kwargs))
+
+    def narrowed(result: Any) -> Any:
+        if (argument := given.get(id(result))) is not None:
+            return (argument if argument.shape == result.shape else argument.resize_(result.shape)).copy_(result)
+        return result.to(narrow[0].dtype) if result.dtype == torch.float32 else result
+
+    return map_tensors(narrowed, kernel(*args, **kwargs))
+
+
+def in_float_if_needed(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return kernel(*args, **kwargs)
+    except RuntimeError as error:
+        if not any(f"not implemented for '{name}'" in str(error) for name in ("Half", "BFloat16")):
+            raise
+    return in_float(kernel, *args, **kwargs)
+
+
+def softmax(kernel: Kernel, scores: Any, dimension: int, to_float: bool, **out: Any) -> Any:
+    return kernel(scores.float() if to_float else scores, dimension, False, **out)
+
+
+def softmax_backward(kernel: Kernel, gradient: Any, result: Any, dimension: int, dtype: Any, **out: Any) -> Any:
+    return kernel(gradient, result, dimension, gradient.dtype, **out).to(dtype)
+
+
+def layer_norm(kernel: Kernel, source: Any, *rest: Any) -> Any:
+    """The mean and the deviation stay in float."""
+    result, *statistics = kernel(*map_tensors(lambda t: t.float() if t.dtype in NARROW else t, (source, *rest)))
+    return result.to(source.dtype), *statistics
+
+
+def product_of_type(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+    *factors, dtype = args
+    return kernel(*(factor.float() for factor in factors), **kwargs).to(dtype)
+
+
+ADAPTED: dict[str, Kernel] = {
+    **dict.fromkeys(("_softmax", "_log_softmax"), softmax),
+    **dict.fromkeys(("_softmax_backward_data", "_log_softmax_backward_data"), softmax_backward),
+    **dict.fromkeys(rules.WIDENED, in_float),
+    "native_layer_norm": layer_norm,
+}
+
+
+def cpu_kernel(name: str, overload: Any) -> Kernel:
+    if name in rules.PRODUCTS and overload._overloadname == "dtype":
+        return functools.partial(product_of_type, overload.overloadpacket.default)
+    kernel = overload
+    if not any(torch._C._dispatch_has_kernel_for_dispatch_key(overload.name(), key) for key in CPU_KEYS):
+        kernel = importlib.import_module("torch._decomp").decomposition_table.get(overload)
+    if kernel is None:
+        native.refuse(
+            f"PyTorch's operator {overload.name()} is not supported",
+            "it exists only as machine code for GPUs; express it through other operators",
+        )
+    return functools.partial(ADAPTED.get(name, in_float_if_needed), kernel)
+
+
+# The rest take tensors on the device, and are made of other operators, so autograd can follow them.
+
+
+def attention(
+    query: Any, key: Any, value: Any, mask: Any = None, dropout: float = 0.0, causal: bool = False, **options: Any
+) -> Any:
+    if mask is not None and mask.dtype == torch.bool:
+        mask = torch.zeros_like(mask, dtype=query.dtype).masked_fill(~mask, float("-inf"))
+    return torch.ops.aten._scaled_dot_product_attention_math(query, key, value, mask, dropout, causal, **options)[0]
+
+
+def biased(gates: Any, bias: Any) -> Any:
+    return gates if bias is None else gates + bias
+
+
+def lstm_cell(from_input: Any, from_hidden: Any, cell: Any, input_bias: Any = None, hidden_bias: Any = None) -> Any:
+    gates = biased(from_input, input_bias) + biased(from_hidden, hidden_bias)
+    admit, forget, candidate, output = gates.chunk(4, 1)
+    cell = forget.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
+    return output.sigmoid() * cell.tanh(), cell, gates
+
+
+def gru_cell(from_input: Any, from_hidden: Any, hidden: Any, input_bias: Any = None, hidden_bias: Any = None) -> Any:
+    inputs, hiddens = biased(from_input, input_bias).chunk(3, 1), biased(from_hidden, hidden_bias).chunk(3, 1)
+    reset, update = (inputs[0] + hiddens[0]).sigmoid(), (inputs[1] + hiddens[1]).sigmoid()
+    candidate = (inputs[2] + reset * hiddens[2]).tanh()
+    return candidate + update * (hidden - candidate), update
+
+
+def copy_each(targets: Any, sources: Any, non_blocking: bool = False) -> None:
+    for target, source in zip(targets, sources):
+        target.copy_(source, non_blocking)
+
+
+DIFFERENTIABLE: dict[str, Kernel] = {
+    "aten::scaled_dot_product_attention": attention,
+    "aten::_thnn_fused_lstm_cell": lstm_cell,
+    "aten::_thnn_fused_gru_cell": gru_cell,
+}
+COMPOSED: dict[str, Kernel] = {
+    **DIFFERENTIABLE,
+    "aten::_foreach_copy_": copy_each,
+    "aten::_local_scalar_dense": lambda tensor: tensor.cpu().item(),
+}

@@ -1,0 +1,80 @@
+# PyTorch's own operators must give on the device what they give on the CPU, and raise no alarm.
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+
+def same_on_both(function, *tensors, **tolerances):
+    on_device = function(*(tensor.cuda() for tensor in tensors))
+    torch.testing.assert_close(on_device, function(*tensors), check_device=False, **tolerances)
+
+
+def trained(make_model, make_optimizer, inputs):
+    torch.manual_seed(0)
+    model = make_model().to(inputs.device)
+    optimizer = make_optimizer(model.parameters())
+    for _ in range(2):
+        optimizer.zero_grad()
+        result = model(inputs)
+        result = (result[0] if isinstance(result, tuple) else result).flatten(1)
+        F.cross_entropy(result, torch.arange(len(result), device=inputs.device)).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    return [value.detach() for value in model.state_dict().values()]
+
+
+torch.manual_seed(1)
+matrix, cube, index = torch.randn(6, 6), torch.randn(4, 6, 8), torch.tensor([3, 0, 3])
+for function in (
+    lambda x: (x.t()[::2] * 2 + x[0]).sum(0),
+    lambda x: (x.sort(1), x.topk(2), x.max(0), x.cumsum(1), x.var(), x.norm(), x.median(), x.argmin()),
+    lambda x: (x[x > 0], x.nonzero(), x.round().unique(), x[index], x.tril(), x.flip(0), x.roll(2), x.repeat(2, 1)),
+    lambda x: (torch.cat([x, x]), torch.stack([x, x]), F.pad(x, (1, 2)), x.diag(), torch.where(x > 0, x, 0.0)),
+    lambda x: (torch.linalg.inv(x), torch.linalg.vector_norm(x), torch.fft.rfft(x).conj().abs(), x.det()),
+    lambda x: (x.half().softmax(1, dtype=torch.float32), x.bfloat16() @ x.bfloat16(), F.rms_norm(x, (6,))),
+    lambda x: (torch.add(x, 1, out=x.new_empty(0)), x.clone().index_add_(0, index.to(x.device), x[:3])),
+    lambda x: (torch.eye(3, device=x.device), torch.linspace(0, 1, 5, device=x.device), x.isnan().any().item()),
+    lambda x: torch.addmm(torch.empty_like(x), x, x, beta=0),
+    lambda x: x.t().to("cpu", torch.float64).to(x.device, non_blocking=True),
+):
+    same_on_both(function, matrix)
+same_on_both(lambda x: F.scaled_dot_product_attention(x[None], x[None], x[None], is_causal=True), cube)
+
+sgd = lambda parameters: torch.optim.SGD(parameters, lr=0.1, momentum=0.9)
+for make_model, make_optimizer in (
+    (lambda: nn.TransformerEncoderLayer(8, 2, 16, dropout=0.0), sgd),
+    (lambda: nn.Sequential(nn.Conv1d(6, 6, 3, groups=6), nn.BatchNorm1d(6), nn.GELU(), nn.MaxPool1d(2)), sgd),
+    (lambda: nn.LSTM(8, 4), sgd),
+    (lambda: nn.GRU(8, 4), sgd),
+    (lambda: nn.Sequential(nn.Linear(8, 8), nn.RMSNorm(8)), torch.optim.AdamW),
+    (lambda: nn.Linear(8, 8), lambda parameters: torch.optim.Adam(parameters, fused=True)),
+):
+    same_on_both(lambda x: trained(make_model, make_optimizer, x), cube, atol=1e-4, rtol=1e-4)
+
+# Elements that are only moved may be unset.
+partial = torch.empty(8, device="cuda")
+partial[:5] = 1
+moved = torch.cat([partial.double().flip(0), partial.double()])
+assert moved[3:13].sum().item() == 10
+assert partial.masked_fill(torch.arange(8, device="cuda") >= 5, 0).sum().item() == 5
+
+# The device has a generator of its own.
+torch.manual_seed(5)
+before = torch.get_rng_state()
+first, second = torch.rand(4, device="cuda"), F.dropout(torch.ones(64, device="cuda"))
+torch.manual_seed(5)
+assert torch.equal(first, torch.rand(4, device="cuda")) and not torch.equal(first, torch.rand(4, device="cuda"))
+assert torch.equal(before, torch.get_rng_state()) and 0 < second.count_nonzero() < 64
+
+with torch.autocast("cuda"):
+    assert (matrix.cuda() @ matrix.cuda()).dtype == torch.float16
+try:
+    matrix.cuda() + matrix
+except RuntimeError as error:
+    print(error)
+
+used = torch.cuda.memory_allocated()
+held = torch.empty(1000, device="cuda")
+assert torch.cuda.memory_allocated() == used + 4000
+for _ in range(3):
+    assert torch.full((64,), 2.0).pin_memory().to("cuda", non_blocking=True).sum().item() == 128
