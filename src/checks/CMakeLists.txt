@@ -5,6 +5,12 @@ warpwise_library(checks HOT
   SOURCES
     accesses.cpp
     assertions.cpp
+    async/async.cpp
+    async/describe.cpp
+    async/history.cpp
+    async/sums.cpp
+    async/timeline.cpp
+    async/watcher.cpp
     barriers.cpp
     fault_log.cpp
     precision/policy.cpp

@@ -5,6 +5,7 @@
 
 #include "checks/check.hpp"
 #include "checks/fault_log.hpp"
+#include "engine/memory/addresses.hpp"
 
 namespace warpwise::checks {
 namespace {
@@ -33,6 +34,10 @@ std::string describe_distance(const Fault& fault) {
 }
 
 std::string advice_on_bounds(const Fault& fault, const engine::Kernel& kernel) {
+  if (fault.site->async == engine::Async::kTensorCopy && fault.target.allocation != nullptr) {
+    return "the tensor map reaches past its allocation: give cuTensorMapEncodeTiled the extents in elements, innermost "
+           "first, and the strides in bytes";
+  }
   if (fault.offset < 0) return "the index is negative: guard the first element, or look for an overflow";
   if (fault.target.space == engine::Space::kShared && kernel.shared[fault.target.variable].name.empty()) {
     return "give the launch more shared memory: its third parameter is a size in bytes";
@@ -88,11 +93,22 @@ Verdict judge(const Fault& fault, const engine::Kernel& kernel) {
     case FaultKind::kOutsideSurface:
       return {Kind::kOutOfBounds, access + " outside a surface",
               "compare the coordinates with the array's extent; the first one counts bytes"};
+    case FaultKind::kBadOperands:
+      return {Kind::kApiMisuse, fmt::format("this instruction {}", fault.reason),
+              "a GPU ends the kernel here with an error, or never finishes the copy"};
     case FaultKind::kStackOverflow:
       return {Kind::kOutOfBounds, fmt::format("the stack overflows, {} calls deep", fault.call_depth),
               "make the recursion end, or raise cudaLimitStackSize"};
     default:
       break;
+  }
+  const auto maps = [](const engine::Site& site) {
+    return site.facts.is(engine::Operation::kMapAddress) || site.async >= engine::Async::kBulkCopy;
+  };
+  if (fault.target.space == engine::Space::kShared && engine::shared_peer(fault.address) != 0 &&
+      std::ranges::any_of(kernel.sites, maps)) {
+    return {Kind::kOutOfBounds, access + " in the shared memory of a block that the cluster does not have",
+            "launch the kernel with a cluster of that many blocks, or compare the rank with the cluster's size"};
   }
   if (follows_null(fault)) {
     return {Kind::kOutOfBounds, access + " through a null pointer",

@@ -93,6 +93,7 @@ class BarrierCheck : public Check {
           fault.first.site->in_library()) {
         continue;
       }
+      if (fault.first.kind == FaultKind::kHang && context_.explained_hangs.contains(launch.kernel().name)) continue;
       report::Finding finding = describe_fault(launch, fault);
       const auto known = std::ranges::find(findings, finding.kind, &report::Finding::kind);
       if (known == findings.end()) {

@@ -28,6 +28,9 @@ class Context {
   std::set<std::string> excused_kernels;
   // Kernels whose barriers or masks are reported as wrong.
   std::set<std::string> unsynchronised_kernels;
+  // What the check of asynchronous operations has explained: the races of these sites, and the hangs of these kernels.
+  std::set<std::pair<std::string, uint32_t>> explained_sites;
+  std::set<std::string> explained_hangs;
 
  private:
   report::Sink& sink_;
@@ -51,6 +54,7 @@ class Check {
 
 std::unique_ptr<Check> check_accesses(Context& context);
 std::unique_ptr<Check> check_assertions(Context& context);
+std::unique_ptr<Check> check_async(Context& context);
 std::unique_ptr<Check> check_barriers(Context& context);
 std::unique_ptr<Check> check_races(Context& context);
 std::unique_ptr<Check> check_uninitialized(Context& context);

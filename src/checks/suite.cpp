@@ -19,6 +19,7 @@ struct Registration {
 // Causes come before what may be their consequences.
 constexpr Registration kChecks[] = {
     {check_accesses, {kOutOfBounds, kMisaligned, kUseAfterFree, kHostPointer, kApiMisuse}},
+    {check_async, {kRace, kHang}},
     {check_barriers, {kBarrierDivergence, kWarpMask, kHang}},
     {check_races, {kRace}},
     {check_uninitialized, {kUninitialized, kWarpMask, kDivisionByZero, kOverflow}, true},

@@ -204,6 +204,18 @@ class Compilation {
   ProgressBar progress_;
 };
 
+// Such a source compiles without a word, and its kernels then do nothing.
+void remark_on_hopper_code(const Build& build) {
+  if (std::ranges::any_of(build.nvcc_flags, [](const std::string& flag) { return flag.find("_90a") != flag.npos; }))
+    return;
+  for (const std::string& source : build.sources) {
+    if (!source.ends_with(".cu") || report::read_file(source).find("__CUDA_ARCH_FEAT_SM90_ALL") == source.npos)
+      continue;
+    print_to_stderr(fmt::format(
+        "note: the code of {} under __CUDA_ARCH_FEAT_SM90_ALL is left out: add -arch=sm_90a to run it\n", source));
+  }
+}
+
 }  // namespace
 
 fs::path compile(const Build& build) {
@@ -216,6 +228,7 @@ fs::path compile(const Build& build) {
     Compilation(newer, toolkit, entry.begin_build()).make(entry);
   }
   print_to_stderr(report::valid_utf8(entry.compiler_output()));
+  remark_on_hopper_code(build);
   return entry.program();
 }
 

@@ -61,6 +61,10 @@ constexpr std::array kHints = {
          "name the library, as in -lcublas. Its calls need a real GPU, so `warpwise run` stops at the first of them"},
     Hint{"Unsupported gpu architecture",
          "this nvcc does not compile for that card: leave -arch out, and choose the card to simulate with --device"},
+    Hint{"not supported on .target 'sm_90'",
+         "wgmma, setmaxnreg and tensormap.replace need -arch=sm_90a. That flag also compiles for plain sm_90, so put "
+         "them under `#ifdef __CUDA_ARCH_FEAT_SM90_ALL`, or give -gencode=arch=compute_90a,code=compute_90a instead. "
+         "warpwise does not run Blackwell's own instructions, such as tcgen05"},
     Hint{"requires --extended-lambda", "add --extended-lambda"},
     Hint{"Unresolved extern function|requires separate compilation", "add -rdc=true, and name every source file"},
     Hint{"gcc: No such file|g++: No such file|gcc: not found|cannot execute 'cc1plus'|cannot execute ‘cc1plus’",

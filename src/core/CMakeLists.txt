@@ -21,7 +21,7 @@ endfunction()
 warpwise_private_library(warpwise_core libwarpwise_core.so VERSIONS exports.map
   SOURCES
     call.cpp
-    capture.cpp
+    capture.cpp clusters.cpp
     device.cpp
     error.cpp
     graph.cpp

@@ -28,6 +28,7 @@ struct KernelLaunch {
   std::vector<uint8_t> parameters;
   bool cooperative = false;
   const void* named_by = nullptr;  // The address or the handle that the program gave for the kernel.
+  std::optional<device::Dim3> cluster;
 };
 
 using checks::host::Extent;

@@ -45,6 +45,7 @@ enum class Status : int {
   kAssert = 710,
   kHostMemoryAlreadyRegistered = 712,
   kHostMemoryNotRegistered = 713,
+  kIllegalInstruction = 715,
   kMisalignedAddress = 716,
   kLaunchFailure = 719,
   kCooperativeLaunchTooLarge = 720,
@@ -60,6 +61,7 @@ enum class Status : int {
   kCapturedEvent = 907,
   kStreamCaptureWrongThread = 908,
   kGraphExecUpdateFailure = 910,
+  kInvalidClusterSize = 912,
 };
 
 struct ApiError {
@@ -68,7 +70,7 @@ struct ApiError {
 };
 
 struct Unsupported {
-  std::string what;  // Follows the name of the call and "with": "a cluster of blocks".
+  std::string what;  // Follows the name of the call and "with": "a conditional node".
 };
 
 // For an error that a right program may meet, or whose cause has been reported.

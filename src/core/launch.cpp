@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "core/clusters.hpp"
 #include "device/limits.hpp"
 #include "device/occupancy.hpp"
 
@@ -38,6 +39,13 @@ void excuse_arguments(Process& process, const KernelLaunch& launch) {
   }
 }
 
+[[noreturn]] void reject(Process& process, const KernelLaunch& launch, Status status, report::Finding finding) {
+  excuse_arguments(process, launch);
+  finding.kernel = launch.function->kernel->name;
+  finding.notes.push_back({"the kernel does not run, and only cudaGetLastError would tell"});
+  throw ApiError{status, std::move(finding)};
+}
+
 void check_limits(Process& process, const KernelLaunch& launch) {
   const Function& function = *launch.function;
   // An estimate of the registers is no ground for refusing a launch.
@@ -47,12 +55,8 @@ void check_limits(Process& process, const KernelLaunch& launch) {
       {launch.grid, launch.block, knows_registers ? registers_of(function) : 0, function.kernel->static_shared_bytes,
        launch.dynamic_shared_bytes, function.max_dynamic_shared_bytes, function.launch_bound, launch.cooperative});
   if (!broken) return;
-  excuse_arguments(process, launch);
-  report::Finding finding{.kind = report::Kind::kInvalidLaunch, .message = broken->message};
-  finding.kernel = function.kernel->name;
-  finding.notes.push_back({"the kernel does not run, and only cudaGetLastError would tell"});
-  finding.help = broken->help;
-  throw ApiError{error_for(broken->limit, function.module), std::move(finding)};
+  reject(process, launch, error_for(broken->limit, function.module),
+         {.kind = report::Kind::kInvalidLaunch, .message = broken->message, .help = broken->help});
 }
 
 std::vector<uint8_t> pack_arguments(const engine::Kernel& kernel, const LaunchCall& request) {
@@ -78,17 +82,23 @@ std::vector<uint8_t> pack_arguments(const engine::Kernel& kernel, const LaunchCa
 
 }  // namespace
 
+void check_clusters(Process& process, const KernelLaunch& launch) {
+  if (auto finding = check_cluster(*launch.function, launch.grid, launch.cluster))
+    reject(process, launch, Status::kInvalidClusterSize, std::move(*finding));
+}
+
 KernelLaunch prepare_launch(Call& call, Device& device, const LaunchCall& request) {
   Function& function = call.process.libraries.function(request.kernel, device);
-  if (function.kernel->entry->directives.contains("reqnctapercluster")) unsupported("a cluster of blocks");
   KernelLaunch launch{&function,
                       request.grid,
                       request.block,
                       request.dynamic_shared_bytes,
                       pack_arguments(*function.kernel, request),
                       request.cooperative,
-                      request.kernel};
+                      request.kernel,
+                      request.cluster};
   check_limits(call.process, launch);
+  check_clusters(call.process, launch);
   return launch;
 }
 
@@ -97,6 +107,13 @@ void launch(Call& call, const LaunchCall& request, Handle handle) {
   const auto stream = call.stream(handle);
   try {
     KernelLaunch command = prepare_launch(call, call.api == Api::kRuntime ? call.device() : stream->device, request);
+    // The node of a graph may yet be given a shape, so this is not part of preparing.
+    if (needs_cluster(*command.function) && !cluster_of(*command.function, command.cluster)) {
+      reject(call.process, command, Status::kInvalidClusterSize,
+             {.kind = report::Kind::kInvalidLaunch,
+              .message = "gives no shape to the clusters that the kernel requires",
+              .help = "state it in __cluster_dims__, or launch with cudaLaunchAttributeClusterDimension"});
+    }
     require_same_device(*stream, command.function->module.device, "a kernel");
     submit(call, *stream, std::move(command));
   } catch (const ApiError&) {

@@ -13,10 +13,13 @@ struct LaunchCall {
   void** arguments = nullptr;
   std::optional<std::span<const uint8_t>> packed_arguments;
   bool cooperative = false;
+  std::optional<device::Dim3> cluster;
 };
 
 // Copies the arguments. Throws if the device could not launch it.
 KernelLaunch prepare_launch(Call& call, Device& device, const LaunchCall& request);
+// Throws if the device could not launch its clusters.
+void check_clusters(Process& process, const KernelLaunch& launch);
 // Prepares and submits it.
 void launch(Call& call, const LaunchCall& request, Handle stream);
 std::unique_ptr<Job> launch_job(KernelLaunch launch, const report::HostSite& site);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "checks/host/pointers.hpp"
+#include "core/clusters.hpp"
 #include "core/launch.hpp"
 #include "core/reach.hpp"
 
@@ -19,6 +20,8 @@ Status error_for(engine::DeviceError error) {
       return Status::kIllegalAddress;
     case engine::DeviceError::kMisalignedAddress:
       return Status::kMisalignedAddress;
+    case engine::DeviceError::kIllegalInstruction:
+      return Status::kIllegalInstruction;
     case engine::DeviceError::kAssert:
       return Status::kAssert;
     case engine::DeviceError::kHang:
@@ -109,6 +112,7 @@ class LaunchJob final : public Job {
     config.stack_bytes = device_.settings.stack_bytes;
     config.heap_bytes = device_.settings.heap_bytes;
     config.cooperative = command_.cooperative;
+    config.cluster = cluster_of(*command_.function, command_.cluster);
     config.site = site_;
     config.on_progress = [this](uint64_t done) { return show_progress(done); };
     const auto& traced = process_.reporter.settings().trace;

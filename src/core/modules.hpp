@@ -22,7 +22,9 @@ struct Function : Handled {
   const engine::Kernel* const kernel;
   std::optional<uint32_t> compiled_registers, launch_bound;
   std::optional<uint64_t> max_dynamic_shared_bytes;
-  int preferred_carveout = -1;
+  int preferred_carveout = -1, cluster_policy = 0;
+  std::array<uint32_t, 3> cluster_sides{};  // As its attributes were set.
+  bool allows_large_clusters = false;
 };
 
 struct Module : Handled {

@@ -1,3 +1,6 @@
+# The driver encodes tensor maps, and needs no more of the engine for that.
+warpwise_library(tensor_map SOURCES memory/tensor_map.cpp)
+
 # Each folder may include only those that are listed before it.
 warpwise_library(engine HOT
   HEADERS execute/grid.hpp isa/opcodes.hpp
@@ -15,17 +18,20 @@ warpwise_library(engine HOT
     execute/block.cpp
     execute/bounds.cpp
     execute/calls.cpp
+    execute/cluster.cpp
     execute/collectives.cpp
     execute/detours.cpp
     execute/fault.cpp
     execute/grid.cpp
     execute/launch.cpp
     execute/machine.cpp
+    execute/memory_barrier.cpp
     execute/repetition.cpp
     execute/scheduler.cpp
     execute/special_registers.cpp
     execute/suspect_values.cpp
     execute/trace.cpp
+    execute/transfer.cpp
     execute/unset.cpp
     execute/warp.cpp
     execute/workers.cpp
@@ -35,7 +41,9 @@ warpwise_library(engine HOT
     isa/bit_fields.cpp
     isa/bits.cpp
     isa/builtins.cpp
+    isa/bulk_copy.cpp
     isa/carry.cpp
+    isa/cluster.cpp
     isa/code_builder.cpp
     isa/compare.cpp
     isa/contraction.cpp
@@ -49,16 +57,20 @@ warpwise_library(engine HOT
     isa/integer.cpp
     isa/matrix.cpp
     isa/matrix_product.cpp
+    isa/mbarrier.cpp
     isa/memory.cpp
     isa/move.cpp
     isa/opcodes.cpp
     isa/rounding_errors.cpp
     isa/sampling.cpp
     isa/sync.cpp
+    isa/tensor_copy.cpp
     isa/tensor_core.cpp
     isa/texture.cpp
     isa/video.cpp
     isa/warp.cpp
+    isa/warpgroup.cpp
+    isa/warpgroup_product.cpp
     decode/decode_function.cpp
     decode/decode_kernel.cpp
     decode/dependence.cpp
@@ -68,7 +80,7 @@ warpwise_library(engine HOT
     decode/registers.cpp
     decode/track_rounding_errors.cpp
     decode/waiting.cpp
-  USES warpwise_ptx warpwise_report fmt::fmt Threads::Threads)
+  USES warpwise_tensor_map warpwise_ptx warpwise_report fmt::fmt Threads::Threads)
 
 # Registers are read as several types, and each float operation must round exactly once.
 target_compile_options(warpwise_engine PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)

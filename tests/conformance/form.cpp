@@ -83,6 +83,8 @@ void read_settings(const std::string& text, Form& form) {
       settings >> form.cases;
     } else if (name == "threads") {
       settings >> form.threads;
+    } else if (name == "cluster") {
+      settings >> form.cluster;
     } else if (name == "ulp") {
       settings >> form.ulp;
     } else if (name == "absolute") {

@@ -25,6 +25,7 @@ struct Form {
   std::vector<Value> inputs, outputs;
   uint32_t cases = 1024;  // One thread each.
   uint32_t threads = 32;  // Per block.
+  uint32_t cluster = 0;   // Blocks in each, if it has clusters.
   // An approximate result may be off by either of these.
   double ulp = 0, absolute = 0;
 

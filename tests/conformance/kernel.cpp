@@ -10,10 +10,11 @@ namespace {
 constexpr uint32_t kCellBytes = 128;
 
 constexpr const char* kModuleStart = R"(.version 8.8
-.target sm_90
+.target sm_90a
 .address_size 64
 .file 1 "form"
 .const .align 8 .u32 table[4] = {0x01020304, 0x8899AABB, 0xF0E0D0C0, 0x40091EB8};
+.global .align 128 .b8 tensor_map[128];
 .func (.param .b32 product) triple(.param .b32 factor) {
   .reg .b32 %r;
   ld.param.b32 %r, [factor];
@@ -60,7 +61,7 @@ std::string set_up_cells(const Form& form) {
 )",
                                  kCellBytes, (form.outputs.size() + form.inputs.size()) * form.cases * 8);
   if (mentions(form, "%shared")) {
-    code += fmt::format(R"(  .shared .align 128 .b8 tile[{}];
+    code += fmt::format(R"(  .shared .align 1024 .b8 tile[{}];
   mov.u64 %shared_tile, tile;
   mad.wide.u32 %shared, %thread, {}, %shared_tile;
 {}  bar.sync 0;
@@ -97,7 +98,9 @@ std::string store_output(Value value, size_t index, size_t offset) {
 
 std::string make_kernel(const Form& form, const std::string& name) {
   const size_t column_bytes = form.cases * sizeof(uint64_t);
-  std::string code = fmt::format(".visible .entry {}(.param .u64 buffer) {{{}", name, kKernelStart);
+  std::string code = fmt::format(".visible .entry {}(.param .u64 buffer) ", name);
+  if (form.cluster != 0) code += fmt::format(".explicitcluster .reqnctapercluster {}, 1, 1 ", form.cluster);
+  code += fmt::format("{{{}", kKernelStart);
   if (uses_cells(form)) code += set_up_cells(form);
   for (size_t i = 0; i < form.inputs.size(); ++i) {
     code += load_input(form.inputs[i], i, (form.outputs.size() + i) * column_bytes);

@@ -6,6 +6,7 @@
 //   %global, %shared, %local        the address of the thread's own cell of noise in that space
 //   %global_tile, %shared_tile      the address of the block's first cell
 //   table, triple                   a constant array and a function
+//   tensor_map                      128 bytes of global memory
 #pragma once
 
 #include <cstdint>

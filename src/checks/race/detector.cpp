@@ -293,8 +293,10 @@ void Detector::forget_shared() {
 
 void Detector::before_access(const Access& access) {
   if (access.space == engine::Space::kShared) {
-    // Only the internals of cooperative groups use the reserved part, and they raise no alarm.
-    if (launch_.kernel().shared[access.variable].name != engine::kReservedSharedName) check_shared(access);
+    // Only the internals of cooperative groups use the reserved part, and they raise no alarm. The memory of
+    // other blocks is judged in checks/async.
+    if (access.peer == 0 && launch_.kernel().shared[access.variable].name != engine::kReservedSharedName)
+      check_shared(access);
   } else if (access.space == engine::Space::kGlobal) {
     check_global(access);
   }
@@ -313,8 +315,9 @@ Record Detector::record_for(const Access& access) const {
           static_cast<uint8_t>(access.warp),
           access.kind,
           access.site->order,
-          access.site->scope != engine::Scope::kBlock,
-          access.site->compares};
+          access.site->scope >= engine::Scope::kDevice,
+          access.site->compares,
+          access.site->scope >= engine::Scope::kCluster};
 }
 
 template <class Records, class Add>
@@ -401,6 +404,10 @@ void Detector::check_global(const Access& access) {
 }
 
 void Detector::note_race(const Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset) {
+  const Record &a = current.record, &b = earlier.record;
+  if (a.strong() && b.strong() && a.cluster_wide && b.cluster_wide && a.block != b.block &&
+      launch_.same_cluster(a.block, b.block))
+    return;
   const bool resets = access.kind == AccessKind::kStore && earlier.record.kind == AccessKind::kAtomic;
   if (resets && tickets_.drawn_at(*access.storage, offset)) return;
   Race race{{current, earlier}, {access.space, access.allocation, access.variable, access.storage->size()}, offset, 1};

@@ -41,6 +41,9 @@ class Detector : public engine::BlockObserver {
   Detector(const engine::Launch& launch, LaunchHistory& history);
   ~Detector() override;
 
+  void join_cluster(engine::BlockObserver& first, uint32_t /*rank*/) override {
+    ordering_.join_cluster(static_cast<Detector&>(first).ordering_);
+  }
   uint32_t begin_block(uint64_t block) override;
   void before_access(const engine::Access& access) override;
   void after_strong_access(const engine::Access& access) override {

@@ -19,7 +19,7 @@ uint64_t block_key(uint32_t block) { return thread_key(block, kLanes + 1, 0); }
 bool acquires(Order order) { return order == Order::kAcquire || order == Order::kAcquireRelease; }
 bool releases(Order order) { return order == Order::kRelease || order == Order::kAcquireRelease; }
 bool is_device_wide(const engine::Access& access) {
-  return access.space == engine::Space::kGlobal && access.site->scope != engine::Scope::kBlock;
+  return access.space == engine::Space::kGlobal && access.site->scope >= engine::Scope::kDevice;
 }
 
 // Offsets in shared memory are far below any global address.
@@ -71,8 +71,8 @@ void Ordering::begin_block(uint32_t block) {
     if (synchronises_) warp.clocks = {};
   }
   if (!std::exchange(synchronises_, false)) return;
-  block_mailboxes_ = {};
-  barriers_.clear();
+  local_->mailboxes = {};
+  local_->barriers.clear();
 }
 
 bool Ordering::is_known(const Record& record, unsigned its_lane, uint32_t warp) const {
@@ -106,28 +106,28 @@ void Ordering::before_strong_write(const engine::Access& access) {
   if (releasing) released.fill(snapshot(access.warp, access.lanes));
   if (released[0].empty()) return;
   for_each_address(access, [&](uint64_t address) {
-    block_mailboxes_[address].join(released[0]);
+    local_->mailboxes[address].join(released[0]);
     if (is_device_wide(access) && !released[1].empty()) device_mailboxes_.publish(address, released[1]);
   });
 }
 
 void Ordering::after_strong_read(const engine::Access& access) {
   const bool from_device = is_device_wide(access) && !device_mailboxes_.empty();
-  if (!from_device && block_mailboxes_.empty()) return;
+  if (!from_device && local_->mailboxes.empty()) return;
   synchronises_ = true;
   Clocks& clocks = warps_[access.warp].clocks;
   // The programming guide's last-block reduction has no fence after it draws its ticket.
   const bool acquiring = acquires(access.site->order) || access.site->counts;
   for_each_address(access, [&](uint64_t address) {
-    const auto own = block_mailboxes_.find(address);
-    if (own != block_mailboxes_.end()) (acquiring ? clocks.known : clocks.observed[0]).join(own->second);
+    const auto own = local_->mailboxes.find(address);
+    if (own != local_->mailboxes.end()) (acquiring ? clocks.known : clocks.observed[0]).join(own->second);
     if (from_device) (acquiring ? clocks.known : clocks.observed[1]).join(device_mailboxes_.collect(address));
   });
 }
 
 void Ordering::fence(const engine::Site& site, uint32_t warp, engine::LaneMask lanes) {
   Clocks& clocks = warps_[warp].clocks;
-  const size_t scopes = site.scope == engine::Scope::kBlock ? 1 : 2;
+  const size_t scopes = site.scope < engine::Scope::kDevice ? 1 : 2;
   for (size_t scope = 0; scope < scopes && acquires(site.order); ++scope)
     clocks.known.join(std::exchange(clocks.observed[scope], {}));
   if (!releases(site.order)) return;
@@ -162,18 +162,19 @@ void Ordering::block_barrier() {
 }
 
 void Ordering::arrive(uint64_t barrier, uint32_t warp, engine::LaneMask lanes) {
-  Clocks& arriving = barriers_[barrier].arriving;
+  Clocks& arriving = local_->barriers[barrier].arriving;
   arriving.join(warps_[warp].clocks);
   arriving.known.join(snapshot(warp, lanes));
 }
 
 void Ordering::end_phase(uint64_t number) {
-  Barrier& barrier = barriers_[number];
+  Barrier& barrier = local_->barriers[number];
   barrier.completed = barrier.arriving;
 }
 
 void Ordering::pass(uint64_t barrier, uint32_t warp) {
-  if (const auto found = barriers_.find(barrier); found != barriers_.end())
+  synchronises_ = true;
+  if (const auto found = local_->barriers.find(barrier); found != local_->barriers.end())
     warps_[warp].clocks.join(found->second.completed);
 }
 

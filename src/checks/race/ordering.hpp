@@ -28,7 +28,7 @@ struct Record {
   uint8_t warp = 0;
   engine::AccessKind kind = engine::AccessKind::kLoad;
   engine::Order order = engine::Order::kWeak;
-  bool device_wide : 1 = false, compares : 1 = false;
+  bool device_wide : 1 = false, compares : 1 = false, cluster_wide : 1 = false;
 
   bool strong() const { return order != engine::Order::kWeak; }
   bool writes() const { return kind != engine::AccessKind::kLoad; }
@@ -56,6 +56,7 @@ class Ordering {
  public:
   Ordering(Mailboxes& mailboxes, uint32_t threads);
 
+  void join_cluster(const Ordering& first) { local_ = first.local_; }
   void begin_block(uint32_t block);
   uint32_t block() const { return block_; }
   uint32_t time(uint32_t warp) const { return std::max(barrier_time_, warps_[warp].time); }
@@ -109,8 +110,12 @@ class Ordering {
   Knowledge snapshot(uint32_t warp, engine::LaneMask lanes);
 
   Mailboxes& device_mailboxes_;
-  std::unordered_map<uint64_t, Knowledge> block_mailboxes_;
-  std::unordered_map<uint64_t, Barrier> barriers_;
+  // The blocks of a cluster share these, so a release for the block counts for the cluster.
+  struct Local {
+    std::unordered_map<uint64_t, Knowledge> mailboxes;
+    std::unordered_map<uint64_t, Barrier> barriers;
+  };
+  std::shared_ptr<Local> local_ = std::make_shared<Local>();
   std::vector<Warp> warps_;
   uint32_t block_ = 0, clock_ = 0, barrier_time_ = 0;
   bool synchronises_ = false;  // Whether any of the Clocks holds anything.

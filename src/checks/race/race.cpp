@@ -183,6 +183,11 @@ class RaceCheck : public Check {
            .kernel = kernel});
     }
     std::erase_if(races, [&](const auto& entry) { return is_ordered_by_look_back(launch.kernel(), entry.second); });
+    std::erase_if(races, [&](const auto& entry) {
+      return std::ranges::any_of(entry.second.sides, [&](const Race::Side& side) {
+        return context_.explained_sites.contains({kernel, side.record.site});
+      });
+    });
     if (races.empty()) return;
     if (context_.unsynchronised_kernels.contains(kernel)) {
       std::erase_if(races, [](const auto& entry) {

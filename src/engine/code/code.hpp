@@ -101,6 +101,8 @@ enum BarrierMode : uint32_t {
   kBarrierCount = 4,
   kBarrierAnd = 8,
   kBarrierOr = 16,
+  kBarrierOfWarpgroup = 32,  // These two have no number and no count.
+  kBarrierOfCluster = 64,
 };
 
 struct Node {
@@ -224,6 +226,7 @@ struct Code {
   uint32_t next_predicate = 0;  // Predicates share cache lines, sixteen to each.
   uint32_t stack_bytes = 0;     // Enough for each routine once.
   bool recursive = false, may_wait = false, uses_grid_workspace = false, indices_watched = false;
+  bool uses_cluster_barrier = false;
 
   Reg frame = 0, carry = 0;
   // Stand-ins for each operand, as a predicate, a narrow and a wide register: one set to run a node on shadows, and

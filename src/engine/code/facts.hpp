@@ -79,6 +79,9 @@ enum class Operation : uint8_t {
   kReturn,
   kExit,
   kTrap,  // trap, brkpt
+  kWgmma,
+  kTensorMap,
+  kMapAddress,  // mapa, getctarank
 };
 
 // To publish another, add it here and its spellings to decode/read_facts.cpp.

@@ -26,6 +26,14 @@ bool Site::in_library() const {
   return file != module->files.end() && report::is_library_file(file->second);
 }
 
+std::optional<device::Dim3> required_cluster(const ptx::Function& entry) {
+  const auto found = entry.directives.find("reqnctapercluster");
+  if (found == entry.directives.end()) return std::nullopt;
+  std::vector<uint32_t> sides = found->second;
+  sides.resize(3, 1);
+  return device::Dim3{sides[0], sides[1], sides[2]};
+}
+
 bool waits_at(const Kernel& kernel, const Site& site) {
   return kernel.code->steps[site.basic_block].loop == LoopKind::kWaits;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "device/shape.hpp"
 #include "engine/code/facts.hpp"
 #include "ptx/module.hpp"
 #include "report/finding.hpp"
@@ -40,7 +41,20 @@ enum class Cost : uint8_t {
 
 enum class AccessKind : uint8_t { kLoad, kStore, kAtomic };
 enum class Order : uint8_t { kWeak, kVolatile, kRelaxed, kAcquire, kRelease, kAcquireRelease };
-enum class Scope : uint8_t { kBlock, kDevice, kSystem };
+enum class Scope : uint8_t { kBlock, kCluster, kDevice, kSystem };
+// An instruction's part in asynchronous work.
+enum class Async : uint8_t {
+  kNone,
+  kCopy,  // cp.async
+  kBulkCopy,
+  kTensorCopy,
+  kRemoteStore,  // st.async, red.async
+  kProduct,      // wgmma
+  kProductFence,
+  kCommit,
+  kWait,
+  kBarrier,  // mbarrier
+};
 
 // One PTX instruction.
 struct Site {
@@ -50,6 +64,7 @@ struct Site {
   const ptx::Function* function = nullptr;
   const ptx::Instruction* instruction = nullptr;
   Cost cost = Cost::kFree;
+  Async async = Async::kNone;
 
   // Of a memory access or a fence.
   Order order = Order::kWeak;
@@ -80,9 +95,10 @@ struct Parameter {
 };
 
 struct SharedVariable {
-  std::string name;     // As in the source; empty for dynamic shared memory.
-  uint32_t offset = 0;  // Where hardware would put it in the block's shared memory.
-  uint32_t size = 0;    // 0 for dynamic shared memory, which comes last.
+  std::string name;           // As in the source; empty for dynamic shared memory.
+  uint32_t offset = 0;        // Where hardware would put it in the block's shared memory.
+  uint32_t size = 0;          // 0 for dynamic shared memory, which comes last.
+  uint32_t tile_address = 0;  // The low bits of its address, which are all that a matrix descriptor holds.
 };
 
 // The driver reserves shared memory in each block, and cooperative groups keep the barriers of their large tiles in
@@ -110,6 +126,9 @@ struct Kernel {
   std::vector<BasicBlock> basic_blocks;  // The first is the entry.
   std::unique_ptr<Code> code;            // The engine's own form.
 };
+
+// The shape of cluster that the kernel was compiled for, if any.
+std::optional<device::Dim3> required_cluster(const ptx::Function& entry);
 
 // Whether the instruction is at the head of a loop that only another thread can end.
 bool waits_at(const Kernel& kernel, const Site& site);

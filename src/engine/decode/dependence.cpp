@@ -34,7 +34,7 @@ class PointerTracer {
       for (Node& node : block.nodes) {
         if (!accesses_memory(node) || node.space == Space::kShared || node.space == Space::kLocal) continue;
         const Site& site = kernel_.sites[node.site];
-        const bool unguarded = site.order == Order::kWeak || site.scope == Scope::kBlock ||
+        const bool unguarded = site.order == Order::kWeak || site.scope < Scope::kDevice ||
                                (site.order == Order::kVolatile && node.role == Role::kStore && !site.in_library());
         const bool cached = site.facts.has(Modifier::kReadOnlyPath);
         const uint64_t sources = sources_[node.inputs[0]];

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/execute/block.hpp"
+#include "engine/execute/cluster.hpp"
 #include "engine/execute/grid.hpp"
 
 namespace warpwise::engine {
@@ -18,6 +18,8 @@ bool same_in_source(const Site& a, const Site& b) {
 
 }  // namespace
 
+uint64_t Barriers::key_of(unsigned number) const { return uint64_t{block_.rank} << 32 | number; }
+
 void Barriers::begin_block() {
   for (unsigned number : EachLane(std::exchange(busy_, 0))) barriers_[number] = {};
   some_exited_ = reported_absentees_ = false;
@@ -28,9 +30,13 @@ void Barriers::arrive(Warp& warp, Group group) {
   const Op& op = *step.end;
   const uint32_t mode = op.node->mode;
   const uint32_t* operands = op.at + op.node->outputs.size();
-  const unsigned number = warp.cells<uint32_t>(operands[0])[first_lane(group.lanes)] % barriers_.size();
+  if (mode == kBarrierOfCluster) return block_.cluster->wait(warp, group);
+  const bool named = mode != kBarrierOfWarpgroup;
+  const unsigned lane = first_lane(group.lanes);
+  const unsigned number =
+      named ? warp.cells<uint32_t>(operands[0])[lane] % kNamed : kNamed + warp.index / kWarpgroupWarps;
   Barrier& barrier = barriers_[number];
-  barrier.expected_threads = warp.cells<uint32_t>(operands[1])[first_lane(group.lanes)];
+  barrier.expected_threads = named ? warp.cells<uint32_t>(operands[1])[lane] : kWarpgroupWarps * kLanes;
   if (barrier.site == nullptr) barrier.site = op.site;
   if (barrier.site != op.site && (mode & kBarrierAligned) != 0 && barrier.expected_threads == 0 &&
       !same_in_source(*barrier.site, *op.site)) {
@@ -42,7 +48,7 @@ void Barriers::arrive(Warp& warp, Group group) {
     barrier.voters += lane_count(group.lanes);
   }
   if (barrier.expected_threads != 0)
-    block_.notify_sync(&BlockObserver::on_arrive, uint64_t{number}, warp.index, group.lanes);
+    block_.notify_sync(&BlockObserver::on_arrive, key_of(number), warp.index, group.lanes);
 
   busy_ |= 1U << number;
   barrier.arrived[warp.index] |= group.lanes;
@@ -78,7 +84,7 @@ void Barriers::release_if_complete(unsigned number) {
   } else {
     const bool enough = lane_count(barrier.whole_warps) * kLanes >= barrier.expected_threads;
     if (!enough && !(everyone && block_.live_warps != lanes_below(block_.warps.size()))) return;
-    block_.notify_sync(&BlockObserver::on_phase_end, uint64_t{number});
+    block_.notify_sync(&BlockObserver::on_phase_end, key_of(number));
   }
 
   for (unsigned at : EachLane(barrier.whole_warps)) {
@@ -93,7 +99,7 @@ void Barriers::release_if_complete(unsigned number) {
                                                                  : uint32_t{barrier.votes != 0};
         for (unsigned lane : EachLane(group.lanes)) warp.put(node.outputs[0], lane, {result, {}});
       }
-      if (barrier.expected_threads != 0) block_.notify_sync(&BlockObserver::on_pass, uint64_t{number}, at, group.lanes);
+      if (barrier.expected_threads != 0) block_.notify_sync(&BlockObserver::on_pass, key_of(number), at, group.lanes);
       group.step = warp.code->steps[group.step].next;
       group.state = Group::State::kReady;
     }

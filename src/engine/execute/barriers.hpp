@@ -46,6 +46,7 @@ class Barriers {
     const Site* site = nullptr;
   };
 
+  uint64_t key_of(unsigned number) const;
   void recount(const Warp& warp);
   void release_if_complete(unsigned number);
   void check_absentees(const Barrier& barrier);
@@ -53,7 +54,9 @@ class Barriers {
   Block& block_;
   uint32_t busy_ = 0;  // A bit for each barrier at which some thread has arrived.
   bool some_exited_ = false, reported_absentees_ = false;
-  std::array<Barrier, 16> barriers_;
+  // After the named ones, each warpgroup has one.
+  static constexpr unsigned kNamed = 16, kWarpgroupWarps = 4;
+  std::array<Barrier, kNamed + kLanes / kWarpgroupWarps> barriers_;
 };
 
 }  // namespace warpwise::engine

@@ -116,6 +116,10 @@ void Block::detach() {
   grid = nullptr;
 }
 
+void Block::join_observers_of(Block& first) {
+  for (size_t at = 0; at < observers_.size(); ++at) observers_[at]->join_cluster(*first.observers_[at], rank);
+}
+
 void Block::subscribe() {
   const std::pair<Events, std::vector<BlockObserver*>*> lists[] = {
       {kGlobalEvents, &global_observers}, {kSharedEvents, &shared_observers},
@@ -148,7 +152,6 @@ void Block::start(uint64_t block_index) {
     warp.detours.clear();
     warp.lossy_site = nullptr;
     warp.lossy_origin = warp.lossy_weight = 0;
-    warp.pending_copies.clear();
     if (grid->machine.options().tracks_definedness) warp.unset.reset(code.shadows);
     if (stack_bytes == 0 && code.routines.size() == 1) continue;
     broadcast(warp, code.registers[code.frame], kLocalWindow);

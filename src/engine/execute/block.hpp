@@ -19,6 +19,7 @@
 
 namespace warpwise::engine {
 
+class Cluster;
 class Grid;
 
 class Block {
@@ -36,6 +37,7 @@ class Block {
   // Before the first block of a launch, and after the last.
   void attach(Grid& grid);
   void detach();
+  void join_observers_of(Block& first);
   void start(uint64_t index);
   // Runs for a slice of time.
   State run();
@@ -53,6 +55,8 @@ class Block {
   const Kernel& kernel;
   const Code& code;
   Grid* grid = nullptr;
+  Cluster* cluster = nullptr;  // Null if it is alone, and has no use for one.
+  uint32_t rank = 0;
   uint64_t index = 0;
   std::vector<Warp> warps;
   // Counts what other threads could notice: stores, atomics that change memory, barriers passed, exits.

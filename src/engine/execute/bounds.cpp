@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "engine/execute/cluster.hpp"
+
 namespace warpwise::engine {
 namespace {
 
@@ -13,6 +15,14 @@ bool host_has_mapped(uint64_t address) {
   static const uint64_t page = sysconf(_SC_PAGESIZE);
   unsigned char resident = 0;
   return mincore(reinterpret_cast<void*>(address / page * page), 1, &resident) == 0;
+}
+
+}  // namespace
+
+Bounds find_in_peer(Block& block, unsigned number) {
+  const Block* owner = find_peer(block, number / kSlotsInCluster);
+  const SharedMemory::Slot* slot = owner != nullptr ? owner->shared.find(number % kSlotsInCluster) : nullptr;
+  return slot != nullptr ? bounds_of(*slot, number, number / kSlotsInCluster) : Bounds{nullptr, {Space::kShared}};
 }
 
 // An overrun is silent on hardware while it stays in memory that the hardware has surely mapped.
@@ -31,8 +41,6 @@ DeviceError hardware_error(const Fault& fault, const Bounds& bounds, const Block
   mapped = (mapped + granule - 1) / granule * granule;
   return at < mapped ? DeviceError::kNone : DeviceError::kIllegalAddress;
 }
-
-}  // namespace
 
 std::optional<FaultKind> find_fault(const Bounds& bounds, uint64_t address, const Request& request) {
   if (bounds.storage == nullptr) {

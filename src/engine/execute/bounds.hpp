@@ -19,7 +19,19 @@ struct Bounds {
   Target target;
   uint64_t begin = 0;
   uint64_t storage_offset = 0, hardware_address = 0;  // Of `begin`.
+  uint8_t peer = 0;                                   // Of shared memory.
 };
+
+inline Bounds bounds_of(const SharedMemory::Slot& slot, unsigned number, unsigned peer) {
+  return {slot.storage.get(),
+          {Space::kShared, nullptr, slot.variable, slot.storage->size()},
+          shared_address(number) + slot.tile_address,
+          0,
+          slot.offset,
+          static_cast<uint8_t>(peer)};
+}
+// For a slot that the block itself lacks.
+Bounds find_in_peer(Block& block, unsigned number);
 
 inline Bounds find_bounds(const Op& op, const Warp& warp, Space space, uint64_t& address) {
   Block& block = *warp.block;
@@ -28,12 +40,7 @@ inline Bounds find_bounds(const Op& op, const Warp& warp, Space space, uint64_t&
     address = static_cast<uint32_t>(address);
     const unsigned number = address >> kSharedSlotBits;
     const SharedMemory::Slot* slot = block.shared.find(number);
-    if (slot == nullptr) return {nullptr, {space}};
-    return {slot->storage.get(),
-            {space, nullptr, slot->variable, slot->storage->size()},
-            shared_address(number),
-            0,
-            slot->offset};
+    return slot != nullptr ? bounds_of(*slot, number, 0) : find_in_peer(block, number);
   }
   if (space == Space::kLocal) {
     const uint32_t number = local_object(address), frame = local_frame(address);
@@ -72,6 +79,7 @@ inline void describe_access(Access& access, const Op& op, const Warp& warp, cons
   access.allocation = const_cast<Allocation*>(bounds.target.allocation);
   access.variable = bounds.target.variable;
   access.elements = 0;
+  access.peer = bounds.peer;
 }
 
 // Given offsets from some common point, in the chosen lanes and zero elsewhere: makes the least of them zero, and
@@ -105,6 +113,7 @@ inline int32_t rebase(Access& access) {
 }
 
 std::optional<FaultKind> find_fault(const Bounds& bounds, uint64_t address, const Request& request);
+DeviceError hardware_error(const Fault& fault, const Bounds& bounds, const Block& block);
 // Also gives the launch the error that hardware would.
 void report_faults(const Op& op, Warp& warp, const Request& request, LaneMask faulty);
 

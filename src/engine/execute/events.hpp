@@ -11,6 +11,7 @@
 
 namespace warpwise::engine {
 
+struct AsyncEvent;
 struct Fault;
 class Launch;
 
@@ -48,6 +49,7 @@ struct Access {
   // first width / elements bytes count. `elements` is 0 for any other access.
   const uint8_t* values[8];
   uint8_t elements, value_stride;
+  uint8_t peer;  // Not 0 for the shared memory of another block of the cluster (addresses.hpp).
 };
 
 enum Events : uint32_t {
@@ -64,6 +66,9 @@ class BlockObserver {
  public:
   virtual ~BlockObserver() = default;
 
+  // Before any block: from now on it watches the blocks of this rank in the clusters whose rank 0 `first` watches. Both
+  // come from the same Observer. The blocks of a cluster run on one thread, and begin in order before any of them runs.
+  virtual void join_cluster(BlockObserver& /*first*/, uint32_t /*rank*/) {}
   // Returns the Events that it wants from this block.
   virtual uint32_t begin_block(uint64_t block) = 0;
   // With the number of instructions that each warp ran.
@@ -76,7 +81,8 @@ class BlockObserver {
   virtual void on_fence(const Site&, uint32_t /*warp*/, LaneMask) {}
   virtual void on_warp_barrier(uint32_t /*warp*/, LaneMask) {}
   virtual void on_block_barrier() {}  // Every thread that has not exited took part.
-  // A barrier of some of the block's threads, named or in memory: whoever passes is ordered after all who arrived.
+  virtual void on_async(const AsyncEvent&) {}
+  // Any other barrier: whoever passes is ordered after all who arrived. Its number is the same in the whole cluster.
   virtual void on_arrive(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask) {}
   virtual void on_phase_end(uint64_t /*barrier*/) {}
   virtual void on_pass(uint64_t /*barrier*/, uint32_t /*warp*/, LaneMask) {}

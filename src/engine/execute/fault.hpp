@@ -22,6 +22,7 @@ enum class FaultKind : uint8_t {
   kBadCall,
   kBadTexture,
   kOutsideSurface,
+  kBadOperands,
   kStackOverflow,
   kUnsetBranch,
   kUnsetAddress,
@@ -69,6 +70,7 @@ struct Fault {
   const Site* other = nullptr;     // The barrier at which the other threads wait.
   LaneMask mask = 0, missing = 0;  // Of a collective.
   uint32_t absent_threads = 0;     // From a barrier.
+  const char* reason = nullptr;    // Of kBadOperands. It completes "this instruction".
   uint32_t call_depth = 0;         // Of kStackOverflow.
   uint64_t handle = 0;             // Of kBadTexture.
   std::string condition;           // Of kAssert.

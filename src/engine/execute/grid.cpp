@@ -92,10 +92,12 @@ Grid::Grid(const Launch& launch, Machine& machine, const Kernel& kernel, LaunchC
       machine(machine),
       kernel(kernel),
       config(std::move(launch_config)),
+      cluster_shape(config.cluster.value_or(required_cluster(*kernel.entry).value_or(device::Dim3{}))),
       observers(std::move(observers)),
       parameters(kernel.parameter_bytes, false),
       tallies(kernel.basic_blocks.size()),
-      blocks_(config.grid.volume()) {
+      blocks_(config.grid.volume() / cluster_shape.volume()),
+      resident_(std::max<uint64_t>(config.resident_blocks / cluster_shape.volume(), 1)) {
   const size_t given = std::min<size_t>(config.parameters.size(), kernel.parameter_bytes);
   if (given > 0) parameters.write(0, config.parameters.data(), given);
   if (config.cooperative && kernel.code->uses_grid_workspace) {
@@ -226,11 +228,26 @@ bool Grid::admit_more(Worker& worker) {
   return worker.running.size() > before;
 }
 
+// Needs the lock.
+Block* Grid::attach_cluster() {
+  auto& spare = kernel.code->spare_blocks;
+  const size_t first = attached_.size();
+  while (attached_.size() < first + cluster_shape.volume()) {
+    if (spare.empty()) spare.push_back(std::make_shared<Block>(kernel));
+    spare.back()->attach(*this);
+    attached_.push_back(std::move(spare.back()));
+    spare.pop_back();
+  }
+  if (cluster_shape.volume() > 1 || kernel.code->uses_cluster_barrier)
+    clusters_.emplace_back(std::span(attached_).subspan(first));
+  return attached_[first].get();
+}
+
 bool Grid::start_block(Worker& worker) {
   if (resumed_ && take_offered(worker)) return true;
   if (worker.next == worker.end) {
     if (next_block_ >= blocks_) return false;
-    if (in_flight_.fetch_add(batch_) >= config.resident_blocks && (kernel.code->may_wait || !worker.running.empty())) {
+    if (in_flight_.fetch_add(batch_) >= resident_ && (kernel.code->may_wait || !worker.running.empty())) {
       in_flight_ -= batch_;
       return false;
     }
@@ -241,19 +258,14 @@ bool Grid::start_block(Worker& worker) {
   }
   if (worker.idle.empty()) {
     std::scoped_lock lock(mutex_);
-    if (idle_.empty()) {
-      auto& spare = kernel.code->spare_blocks;
-      if (spare.empty()) spare.push_back(std::make_shared<Block>(kernel));
-      spare.back()->attach(*this);
-      idle_.push_back(attached_.emplace_back(std::move(spare.back())).get());
-      spare.pop_back();
-    }
+    if (idle_.empty()) idle_.push_back(attach_cluster());
     worker.idle.push_back(idle_.back());
     idle_.pop_back();
   }
   worker.running.push_back(worker.idle.back());
   worker.idle.pop_back();
-  worker.running.back()->start(worker.next++);
+  Block& block = *worker.running.back();
+  block.cluster != nullptr ? block.cluster->start(worker.next++) : block.start(worker.next++);
   worker.rounds_since_start = 0;
   worker.full_since.reset();
   return true;
@@ -263,9 +275,9 @@ bool Grid::start_block(Worker& worker) {
 Grid::Round Grid::run_round(Worker& worker) {
   Round round;
   for (Block*& block : worker.running) {
-    const Block::State state = block->run();
+    const Block::State state = block->cluster != nullptr ? block->cluster->run() : block->run();
     round.liveliest = std::min(round.liveliest, std::max(state, Block::State::kWorking));
-    round.listened |= block->listened;
+    for (const Block* member : with_its_cluster(block)) round.listened |= member->listened;
     if (state == Block::State::kDeadlocked) {
       set_error(DeviceError::kHang);
       std::scoped_lock lock(mutex_);
@@ -275,7 +287,7 @@ Grid::Round Grid::run_round(Worker& worker) {
         note_positions();
       }
     } else if (state == Block::State::kFinished) {
-      keep_output(*block);
+      for (Block* member : with_its_cluster(block)) keep_output(*member);
       worker.idle.push_back(std::exchange(block, nullptr));
       --in_flight_;
     }
@@ -351,7 +363,8 @@ void Grid::attend(Worker& worker, bool leads, const Round& round) {
   if (!lock) return;
   next_progress_ = now + kProgressEvery;
   const uint64_t started = blocks_ - unstarted;
-  if (!config.on_progress(started - std::min<uint64_t>(in_flight_, started))) stop(Outcome::kStopped);
+  if (!config.on_progress((started - std::min<uint64_t>(in_flight_, started)) * cluster_shape.volume()))
+    stop(Outcome::kStopped);
 }
 
 void Grid::keep_output(Block& block) {
@@ -368,7 +381,9 @@ void Grid::note_positions() {
   };
   std::map<std::pair<Group::State, uint32_t>, Crowd> crowds;
   std::ranges::sort(suspended_, {}, &Block::index);
-  for (const Block* block : suspended_) {
+  std::vector<const Block*> blocks;
+  for (Block* const& first : suspended_) std::ranges::copy(with_its_cluster(first), std::back_inserter(blocks));
+  for (const Block* block : blocks) {
     for (const Warp& warp : block->warps) {
       for (const Group& group : std::span(warp.groups.data(), warp.group_count)) {
         const Step& step = kernel.code->steps[group.step];
@@ -391,6 +406,7 @@ void Grid::note_positions() {
 
 void Grid::finish() {
   finished_ = true;
+  clusters_.clear();
   for (std::shared_ptr<Block>& block : attached_) {
     keep_output(*block);
     block->detach();

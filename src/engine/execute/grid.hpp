@@ -3,13 +3,14 @@
 
 #include <atomic>
 #include <chrono>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <set>
 #include <vector>
 
-#include "engine/execute/block.hpp"
+#include "engine/execute/cluster.hpp"
 #include "engine/execute/launch.hpp"
 #include "engine/execute/machine.hpp"
 
@@ -37,6 +38,7 @@ class Grid {
   Machine& machine;
   const Kernel& kernel;
   const LaunchConfig config;
+  const device::Dim3 cluster_shape;
   const std::vector<Observer*> observers;
   Storage parameters;
   Allocation* workspace = nullptr;  // For the grid's barrier in a cooperative launch.
@@ -83,6 +85,7 @@ class Grid {
 
   void resolve_pointers();
   void work(bool leads);
+  Block* attach_cluster();
   bool start_block(Worker& worker);
   bool take_offered(Worker& worker);
   bool admit_more(Worker& worker);
@@ -95,7 +98,9 @@ class Grid {
   void note_positions();
   void finish();
 
-  const uint64_t blocks_;
+  // The first block of a cluster stands for all of them, in these counts and in every list but `attached_`.
+  const uint64_t blocks_, resident_;
+  std::deque<Cluster> clusters_;
   uint64_t batch_ = 1;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Block>> attached_;

@@ -27,6 +27,12 @@ uint64_t Launch::epoch() const { return grid_->epoch(); }
 Machine& Launch::machine() const { return grid_->machine; }
 const Kernel& Launch::kernel() const { return grid_->kernel; }
 const LaunchConfig& Launch::config() const { return grid_->config; }
+
+bool Launch::same_cluster(uint64_t block, uint64_t other) const {
+  const device::Dim3 a = config().grid.position(block), b = config().grid.position(other), shape = grid_->cluster_shape;
+  return a.x / shape.x == b.x / shape.x && a.y / shape.y == b.y / shape.y && a.z / shape.z == b.z / shape.z;
+}
+
 DeviceError Launch::error() const { return grid_->error; }
 bool Launch::is_complete() const { return grid_->is_complete(); }
 const std::optional<report::Location>& Launch::trapped_at() const { return grid_->trapped_at; }

@@ -28,6 +28,7 @@ struct LaunchConfig {
   uint64_t heap_bytes = 8 << 20;    // cudaLimitMallocHeapSize.
   bool cooperative = false;
   report::HostSite site;
+  std::optional<device::Dim3> cluster;  // If the launch names a shape. The kernel may have one of its own.
 
   // Called about ten times a second, on any engine thread but never twice at once, with the number of blocks that have
   // finished. Returning false stops the launch.
@@ -41,7 +42,16 @@ struct LaunchConfig {
 };
 
 // The sticky error that hardware would give.
-enum class DeviceError : uint8_t { kNone, kIllegalAddress, kMisalignedAddress, kAssert, kTrap, kStackOverflow, kHang };
+enum class DeviceError : uint8_t {
+  kNone,
+  kIllegalAddress,
+  kMisalignedAddress,
+  kAssert,
+  kTrap,
+  kStackOverflow,
+  kHang,
+  kIllegalInstruction
+};
 
 enum class Outcome : uint8_t {
   kFinished,
@@ -76,6 +86,7 @@ class Launch {
   Machine& machine() const;
   const Kernel& kernel() const;
   const LaunchConfig& config() const;
+  bool same_cluster(uint64_t block, uint64_t other) const;
 
   DeviceError error() const;
   // Whether every thread ran to its end. Complete by Observer::finish.

@@ -20,6 +20,25 @@ template <Dim3 LaunchConfig::*Extent, uint32_t Dim3::*Axis>
 uint64_t extent(const Block& block, uint32_t) {
   return block.grid->config.*Extent.*Axis;
 }
+template <uint32_t Dim3::*Axis>
+uint64_t cluster_extent(const Block& block, uint32_t) {
+  return block.grid->cluster_shape.*Axis;
+}
+template <uint32_t Dim3::*Axis>
+uint64_t index_in_cluster(const Block& block, uint32_t) {
+  return block.grid->cluster_shape.position(block.rank).*Axis;
+}
+template <uint32_t Dim3::*Axis>
+uint64_t cluster_index(const Block& block, uint32_t) {
+  return block_index<Axis>(block, 0) / cluster_extent<Axis>(block, 0);
+}
+template <uint32_t Dim3::*Axis>
+uint64_t clusters(const Block& block, uint32_t) {
+  return block.grid->config.grid.*Axis / cluster_extent<Axis>(block, 0);
+}
+uint64_t is_explicit_cluster(const Block& block, uint32_t) {
+  return block.grid->config.cluster || required_cluster(*block.kernel.entry) ? 1 : 0;
+}
 template <uint64_t Value>
 uint64_t fixed(const Block&, uint32_t) {
   return Value;
@@ -69,9 +88,21 @@ constexpr SpecialRegister kSpecialRegisters[] = {
      }},
     {"%envreg1", kByLaunch, workspace<32>},
     {"%envreg2", kByLaunch, workspace<0>},
-    {"%is_explicit_cluster", kByLaunch, fixed<0>},
-    {"%cluster_ctarank", kByLaunch, fixed<0>},
-    {"%cluster_nctarank", kByLaunch, fixed<1>},
+    {"%is_explicit_cluster", kByLaunch, is_explicit_cluster},
+    {"%cluster_ctarank", kByBlock, [](const Block& b, uint32_t) -> uint64_t { return b.rank; }},
+    {"%cluster_nctarank", kByLaunch, [](const Block& b, uint32_t) { return b.grid->cluster_shape.volume(); }},
+    {"%cluster_ctaid.x", kByBlock, index_in_cluster<&Dim3::x>},
+    {"%cluster_ctaid.y", kByBlock, index_in_cluster<&Dim3::y>},
+    {"%cluster_ctaid.z", kByBlock, index_in_cluster<&Dim3::z>},
+    {"%cluster_nctaid.x", kByLaunch, cluster_extent<&Dim3::x>},
+    {"%cluster_nctaid.y", kByLaunch, cluster_extent<&Dim3::y>},
+    {"%cluster_nctaid.z", kByLaunch, cluster_extent<&Dim3::z>},
+    {"%clusterid.x", kByBlock, cluster_index<&Dim3::x>},
+    {"%clusterid.y", kByBlock, cluster_index<&Dim3::y>},
+    {"%clusterid.z", kByBlock, cluster_index<&Dim3::z>},
+    {"%nclusterid.x", kByLaunch, clusters<&Dim3::x>},
+    {"%nclusterid.y", kByLaunch, clusters<&Dim3::y>},
+    {"%nclusterid.z", kByLaunch, clusters<&Dim3::z>},
 };
 
 }  // namespace

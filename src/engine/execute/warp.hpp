@@ -22,15 +22,6 @@ struct Group {
   uint8_t barrier = 0;
 };
 
-// A cp.async that has not been waited for.
-struct PendingCopy {
-  const Op* op;
-  LaneMask lanes;
-  std::array<uint64_t, kLanes> to;
-  std::array<uint32_t, kLanes> group;
-  std::unique_ptr<Data> data;
-};
-
 struct Warp : Registers {
   // Whether lanes of this warp, before they exited, ran code that follows the step and is no part of a loop around it.
   bool went_round(const Kernel& kernel, uint32_t step) const;
@@ -72,8 +63,6 @@ struct Warp : Registers {
   std::array<std::vector<Call>, kLanes> calls;
   std::array<std::vector<Value>, kLanes> saved;
   std::unique_ptr<Storage> stacks;  // Lane after lane.
-  std::vector<PendingCopy> pending_copies;
-  std::array<uint32_t, kLanes> committed_groups{};
 };
 
 }  // namespace warpwise::engine

@@ -9,8 +9,8 @@
 
 #include "engine/execute/access.hpp"
 #include "engine/execute/unset.hpp"
+#include "engine/isa/async.hpp"
 #include "engine/isa/float_format.hpp"
-#include "engine/isa/opcodes.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -62,12 +62,20 @@ uint64_t update_halves(const uint64_t* in, uint32_t) {
 }
 
 template <FloatFormat Format>
-Scalar take_half_meaning(Decoder& d) {
-  constexpr Scalar kMeanings[] = {update_halves<Format, half_sum>, update_halves<Format, half_least>,
-                                  update_halves<Format, half_greatest>};
-  const auto operation = d.take_any({"add", "min", "max"});
-  if (!operation || !d.take("noftz")) d.refuse();
-  return kMeanings[*operation];
+Scalar half_meaning(std::string_view operation) {
+  return operation == "add"   ? update_halves<Format, half_sum>
+         : operation == "min" ? update_halves<Format, half_least>
+         : operation == "max" ? update_halves<Format, half_greatest>
+                              : nullptr;
+}
+
+template <bool Least>
+Scalar extreme_meaning(std::string_view word) {
+  return word == "s32"   ? extreme<int32_t, Least>
+         : word == "s64" ? extreme<int64_t, Least>
+         : word == "u32" ? extreme<uint32_t, Least>
+         : word == "u64" ? extreme<uint64_t, Least>
+                         : nullptr;
 }
 
 // One lane's update where the memory or an operand is unset. The lock keeps the value and its shadow together.
@@ -100,7 +108,7 @@ std::span<Access> locate_atomic(const Op& op, Warp& warp, LaneMask lanes, uint32
   return parts;
 }
 
-// Returns the old value. Only this thread can reach its block's shared memory.
+// Returns the old value. Only this thread can reach its cluster's shared memory.
 template <class T, bool Adds>
 inline T update(T& place, const Access& access, const Node& node, T a, T b, bool& changed) {
   const bool exclusive = access.space != Space::kGlobal;
@@ -170,29 +178,13 @@ void run_wide_atomic(const Op& op, Warp& warp, LaneMask lanes) {
   }
 }
 
-Scalar take_meaning(Decoder& d, std::string_view word, Type type) {
-  if (word.starts_with("f16")) return take_half_meaning<FloatFormat::kF16>(d);
-  if (word.starts_with("bf16")) return take_half_meaning<FloatFormat::kBf16>(d);
-  const auto operation = d.take_any({"add", "and", "or", "xor", "inc", "dec", "exch", "cas", "min", "max"});
-  if (!operation) d.refuse();
-  d.site().counts = *operation == 0 || *operation == 4 || *operation == 5;
-  d.site().compares = *operation == 7;
-  if (type.kind == Type::Class::kFloat) {
-    if (*operation != 0 || (word != "f32" && word != "f64")) d.refuse();
-    return word == "f32" ? add_floats : add_doubles;
-  }
-  constexpr Scalar kUntyped[] = {combine<std::plus<>>,
-                                 combine<std::bit_and<>>,
-                                 combine<std::bit_or<>>,
-                                 combine<std::bit_xor<>>,
-                                 increment,
-                                 decrement,
-                                 exchange,
-                                 compare_and_swap};
-  if (*operation < std::size(kUntyped)) return kUntyped[*operation];
-  Scalar meaning = nullptr;
-  d.dispatch<int32_t, uint32_t, int64_t, uint64_t>(
-      type, [&]<class T>() { meaning = *operation == 8 ? extreme<T, true> : extreme<T, false>; });
+Scalar take_meaning(Decoder& d, std::string_view word) {
+  const std::string_view operation = d.take("exch") ? "exch" : d.take("cas") ? "cas" : take_reduction(d);
+  const Scalar meaning = atomic_meaning(operation, word);
+  const bool halves = word.starts_with("f16") || word.starts_with("bf16");
+  if (meaning == nullptr || (halves && !d.take("noftz"))) d.refuse();
+  d.site().counts = !halves && (operation == "add" || operation == "inc" || operation == "dec");
+  d.site().compares = operation == "cas";
   return meaning;
 }
 
@@ -209,13 +201,14 @@ Handler handler_for(Decoder& d, Type type, Scalar meaning) {
 template <bool Returns>
 void atomic(Decoder& d) {
   constexpr size_t kAddress = Returns ? 1 : 0;
+  if (!Returns && d.take("async")) return remote_store(d, true);
   const Space space = d.take_space();
   take_order(d, Order::kRelaxed);
   d.ignore_prefixed("L2::");
   const bool vector = d.take_any({"v2", "v4", "v8"}).has_value();
   const std::string_view word = d.type_word();
   const Type type = d.take_type();
-  const Scalar meaning = take_meaning(d, word, type);
+  const Scalar meaning = take_meaning(d, word);
   Address address = d.address(kAddress, space);
   std::vector<Reg> operands = d.inputs(kAddress + 1, type), olds;
   if (Returns) olds = d.outputs(0, type);
@@ -236,6 +229,24 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
+
+Scalar atomic_meaning(std::string_view operation, std::string_view word) {
+  if (word.starts_with("f16")) return half_meaning<FloatFormat::kF16>(operation);
+  if (word.starts_with("bf16")) return half_meaning<FloatFormat::kBf16>(operation);
+  if (word == "f32" || word == "f64") return operation != "add" ? nullptr : word == "f32" ? add_floats : add_doubles;
+  if (operation == "min") return extreme_meaning<true>(word);
+  if (operation == "max") return extreme_meaning<false>(word);
+  constexpr std::pair<std::string_view, Scalar> kUntyped[] = {{"add", combine<std::plus<>>},
+                                                              {"and", combine<std::bit_and<>>},
+                                                              {"or", combine<std::bit_or<>>},
+                                                              {"xor", combine<std::bit_xor<>>},
+                                                              {"inc", increment},
+                                                              {"dec", decrement},
+                                                              {"exch", exchange},
+                                                              {"cas", compare_and_swap}};
+  const auto* found = std::ranges::find(kUntyped, operation, &std::pair<std::string_view, Scalar>::first);
+  return found != std::end(kUntyped) ? found->second : nullptr;
+}
 
 std::span<const Opcode> atomic_opcodes() { return kOpcodes; }
 

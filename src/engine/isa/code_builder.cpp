@@ -65,10 +65,16 @@ uint32_t CodeBuilder::shared_variable(const ptx::Variable& variable) {
     if (slot == kSharedSlots) throw Unsupported("a kernel with more than 1000 shared variables");
     shared_slots_[&variable] = slot;
     const uint32_t offset = align_up(kernel.static_shared_bytes, variable.alignment);
-    kernel.shared.push_back({report::variable_name(variable.name), offset, static_cast<uint32_t>(variable.size)});
+    // Dynamic memory has the lowest tile addresses, so these go down from the top. Each is aligned for any swizzle.
+    const auto size = static_cast<uint32_t>(variable.size);
+    const uint32_t above = kernel.shared.empty() ? kTileAddresses : kernel.shared.back().tile_address;
+    const uint32_t alignment = std::max(variable.alignment, std::clamp(std::bit_floor(size), 16U, 1024U));
+    const uint32_t tile_address = (above - size) % kTileAddresses / alignment * alignment;
+    kernel.shared.push_back({report::variable_name(variable.name), offset, size, tile_address});
     if (variable.name != kReservedSharedName) kernel.static_shared_bytes = offset + variable.size;
   }
-  return shared_address(shared_slots_[&variable]);
+  const uint32_t slot = shared_slots_[&variable];
+  return shared_address(slot) + kernel.shared[slot - kDynamicSharedSlot - 1].tile_address;
 }
 
 void CodeBuilder::lay_out_shared_memory() {

@@ -74,7 +74,7 @@ Type Decoder::take_type() {
   return *ptx::parse_type(word);
 }
 
-// Without a cluster launch, a block's cluster is the block.
+// A shared address says itself whose memory it is in.
 Space Decoder::take_space() {
   constexpr Space kSpaces[] = {Space::kGlobal, Space::kShared, Space::kShared, Space::kShared, Space::kLocal,
                                Space::kConst,  Space::kParam,  Space::kParam,  Space::kParam};

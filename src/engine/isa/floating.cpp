@@ -1,6 +1,7 @@
 // Half and bfloat16 compute in single precision, which has more than twice their digits, so that rounding the result a
 // second time is harmless. Only fma needs more care.
 #include "engine/isa/floating.hpp"
+#include "engine/isa/async.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -322,7 +323,12 @@ void mul(Decoder& d, FloatType type) {
   if (defer_product(d, type)) return;
   either<product<float>, product<double>, flushing_product<product>>(d, type, ErrorRule::kMultiply);
 }
-void fma(Decoder& d, FloatType type) { compute(d, type, 3, ErrorRule::kFusedMultiplyAdd, fused_handler(d, type)); }
+void fma(Decoder& d, FloatType type) {
+  const Core core = rounded(d, type, fused_handler(d, type));
+  std::vector<Reg> operands = sources(d, type, 3);
+  if (type.is_half() && d.take("oob")) operands = zero_outside_tensor(d, operands);
+  compute(d, type, operands, ErrorRule::kFusedMultiplyAdd, core);
+}
 void div(Decoder& d, FloatType type) {
   if (type.format == kF32 && d.has("approx")) {
     return compute(d, type, 2, ErrorRule::kDivide, d.handler<Lanewise<quick_quotient>::run>());

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "engine/execute/access.hpp"
-#include "engine/isa/opcodes.hpp"
+#include "engine/isa/async.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -150,6 +150,7 @@ void ld(Decoder& d) {
 }
 
 void st(Decoder& d) {
+  if (d.take("async")) return remote_store(d, false);
   const Space space = d.take_space();
   take_order(d, Order::kWeak);
   const Type whole = take_element(d);
@@ -210,11 +211,10 @@ void emit_store(Decoder& d, const Address& address, Type element, std::vector<Re
   if (element.bits >= 32) node.error = ErrorRule::kStore;
 }
 
-// Without a cluster launch, a block's cluster is the block.
 void take_order(Decoder& d, Order unstated) {
   constexpr Order kOrders[] = {Order::kWeak,    Order::kVolatile,       Order::kRelaxed,       Order::kAcquire,
                                Order::kRelease, Order::kAcquireRelease, Order::kAcquireRelease};
-  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kBlock, Scope::kDevice, Scope::kDevice, Scope::kSystem};
+  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kCluster, Scope::kDevice, Scope::kDevice, Scope::kSystem};
   d.take("mmio");
   const auto order = d.take_any({"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc"});
   const auto scope = d.take_any({"cta", "cluster", "gpu", "gl", "sys"});

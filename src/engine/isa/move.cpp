@@ -76,21 +76,25 @@ void cvta(Decoder& d) {
 }
 
 void test_space(const Op& op, Warp& warp, LaneMask lanes) {
-  const auto wanted = static_cast<Space>(op.node->mode);
+  const auto wanted = static_cast<Space>(op.node->mode % 256);
+  const bool only_own = op.node->mode / 256 != 0 && warp.block->cluster != nullptr;
   for (unsigned lane : EachLane(lanes)) {
     const uint64_t address = warp.cells<uint64_t>(op.at[1])[lane];
     const Allocation* allocation = warp.block->grid->machine.memory().find(address);
     const bool constant = allocation != nullptr && allocation->kind == MemoryKind::kConstant;
     const Space space = constant ? Space::kConst : window_of(address);
+    const bool remote = only_own && space == Space::kShared && shared_peer(address) != 0;
     // The parameter window lies within the global one.
-    warp.write_at(op.at[0], 1, lane, space == wanted || (space == Space::kParam && wanted == Space::kGlobal));
+    warp.write_at(op.at[0], 1, lane,
+                  (space == wanted && !remote) || (space == Space::kParam && wanted == Space::kGlobal));
   }
 }
 
 void isspacep(Decoder& d) {
+  const bool only_own = !d.has("shared::cluster");
   const Space space = d.take_space();
   d.emit(test_space, {d.output(0, kTypeOf<bool>)}, {d.input(1, kTypeOf<uint64_t>)}, Flow::kArithmetic).mode =
-      static_cast<uint32_t>(space);
+      static_cast<uint32_t>(space) + (only_own ? 256 : 0);
 }
 
 constexpr Opcode kOpcodes[] = {

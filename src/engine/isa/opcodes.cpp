@@ -7,21 +7,10 @@ namespace warpwise::engine {
 std::vector<Opcode> all_opcodes() {
   std::vector<Opcode> opcodes;
   for (const auto family : {
-           arithmetic_opcodes,
-           bit_opcodes,
-           bit_field_opcodes,
-           video_opcodes,
-           matrix_opcodes,
-           compare_opcodes,
-           convert_opcodes,
-           move_opcodes,
-           memory_opcodes,
-           atomic_opcodes,
-           warp_opcodes,
-           sync_opcodes,
-           async_opcodes,
-           control_opcodes,
-           texture_opcodes,
+           arithmetic_opcodes, bit_opcodes,     bit_field_opcodes, video_opcodes,    matrix_opcodes,
+           compare_opcodes,    convert_opcodes, move_opcodes,      memory_opcodes,   atomic_opcodes,
+           warp_opcodes,       sync_opcodes,    async_opcodes,     mbarrier_opcodes, tensor_opcodes,
+           warpgroup_opcodes,  cluster_opcodes, control_opcodes,   texture_opcodes,
        }) {
     for (const Opcode& opcode : family()) opcodes.push_back(opcode);
   }

@@ -33,6 +33,10 @@ std::span<const Opcode> atomic_opcodes();
 std::span<const Opcode> warp_opcodes();
 std::span<const Opcode> sync_opcodes();
 std::span<const Opcode> async_opcodes();
+std::span<const Opcode> mbarrier_opcodes();
+std::span<const Opcode> tensor_opcodes();
+std::span<const Opcode> warpgroup_opcodes();
+std::span<const Opcode> cluster_opcodes();
 std::span<const Opcode> control_opcodes();
 std::span<const Opcode> texture_opcodes();
 
@@ -48,6 +52,11 @@ void add_wide(Decoder& d, Reg to, Reg a, Reg b);
 std::vector<Reg> split_bits(Decoder& d, Reg whole, unsigned width, size_t count);
 void join_bits(Decoder& d, Reg whole, const std::vector<Reg>& parts, unsigned width);
 void warp_barrier(Decoder& d);
+// A barrier whose BarrierMode says all.
+void emit_fixed_barrier(Decoder& d, uint32_t mode);
+// The new value from the old one and the operands, for words such as "add" and "f16x2". Null if they do not go
+// together.
+Scalar atomic_meaning(std::string_view operation, std::string_view type_word);
 // Waits for all lanes of the warp.
 void meet_whole_warp(Decoder& d, bool orders_memory);
 Reg read_clock(Decoder& d, std::string_view name, unsigned bits);

@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "engine/execute/grid.hpp"
-#include "engine/isa/opcodes.hpp"
+#include "engine/isa/async.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -10,6 +10,7 @@ namespace {
 template <bool AlwaysAligned>
 void barrier(Decoder& d) {
   if (d.take("warp")) return warp_barrier(d);
+  if (d.take("cluster")) return cluster_barrier(d);
   d.take("cta");
   uint32_t mode = d.take("aligned") || AlwaysAligned ? uint32_t{kBarrierAligned} : 0;
   const auto kind = d.take_any({"sync", "arrive", "red"});
@@ -32,13 +33,13 @@ void barrier(Decoder& d) {
 }
 
 void run_fence(const Op& op, Warp& warp, LaneMask lanes) {
-  if (op.site->scope != Scope::kBlock) std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (op.site->scope >= Scope::kDevice) std::atomic_thread_fence(std::memory_order_seq_cst);
   warp.block->notify_sync(&BlockObserver::on_fence, *op.site, warp.index, lanes);
 }
 
 void fence(Decoder& d) {
-  // These order the paths of the hardware to one memory, of which we have only one.
-  if (d.has("proxy") || d.has("mbarrier_init")) return d.ignore_prefixed("");
+  if (d.has("proxy") || d.has("mbarrier_init")) return proxy_fence(d);
+  d.ignore_prefixed("sync_restrict");
   take_order(d, Order::kAcquireRelease);
   d.emit(run_fence, {}, {}, Flow::kClean);
 }
@@ -70,6 +71,12 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
+
+void emit_fixed_barrier(Decoder& d, uint32_t mode) {
+  Node& node = d.emit(nullptr, {}, {d.constant(0, 32), d.constant(0, 32), d.constant(0, 1)}, Flow::kClean);
+  node.control = Control::kBarrier;
+  node.mode = mode;
+}
 
 Reg read_clock(Decoder& d, std::string_view name, unsigned bits) {
   if (!name.starts_with("%clock") && !name.starts_with("%globaltimer")) {

@@ -31,6 +31,7 @@ int least_exponent_of(FloatFormat format) { return 1 - layout_of(format).bias();
 [[gnu::noinline]] void accumulate_in_doubles(const Tiles& tiles, const TensorPass& pass, unsigned row, unsigned first) {
   const bool half = pass.result == kF16;
   const double least_factor = std::ldexp(1, least_exponent_of(pass.factors));
+  const double least_in_b = std::ldexp(1, least_exponent_of(pass.factors_in_b));
   const double least_result = std::ldexp(1, least_exponent_of(pass.result));
   const double precision = std::ldexp(1, half ? -10 : -pass.float_fraction_bits);
   for (unsigned column = first; column < first + kWidth; ++column) {
@@ -38,7 +39,7 @@ int least_exponent_of(FloatFormat format) { return 1 - layout_of(format).bias();
     float& result = tiles.sums[row * tiles.n + column];
     double largest = unit_of(result, least_result);
     for (unsigned k = 0; k < tiles.k; ++k) {
-      largest = std::max(largest, unit_of(a[k], least_factor) * unit_of(b[k * tiles.n], least_factor));
+      largest = std::max(largest, unit_of(a[k], least_factor) * unit_of(b[k * tiles.n], least_in_b));
     }
     const double scale = (1 << pass.kept_bits) / (largest == 0 ? 1 : largest);
     double total = std::trunc(result * scale);
@@ -130,7 +131,7 @@ void run_pass(const Tiles& tiles, const TensorPass& pass) {
   for (unsigned at = 0; at < tiles.m * tiles.k; at += kWidth)
     simd::store(&exponents.a[at], exponents_of(tiles.a + at, least));
   for (unsigned at = 0; at < tiles.k * tiles.n; at += kWidth)
-    simd::store(&exponents.b[at], exponents_of(tiles.b + at, least));
+    simd::store(&exponents.b[at], exponents_of(tiles.b + at, least_exponent_of(pass.factors_in_b)));
   for (unsigned row = 0; row < tiles.m; row += kRows) {
     for (unsigned column = 0; column < tiles.n; column += kWidth) accumulate_block(tiles, pass, exponents, row, column);
   }

@@ -26,6 +26,7 @@ struct TensorPass {
   FloatFormat result = FloatFormat::kF32;   // Or kF16.
   uint8_t kept_bits = 25;
   uint8_t float_fraction_bits = 23;  // Of a float result.
+  FloatFormat factors_in_b = factors;
 };
 
 // The NaNs that it makes are not canonical.

@@ -23,6 +23,11 @@ inline constexpr uint64_t kFunctionWindow = uint64_t{3} << 60;
 inline constexpr unsigned kSharedSlotBits = 22, kSharedSlots = 1024;
 inline constexpr unsigned kDynamicSharedSlot = 1;  // Slot 0 holds the null pointer; static variables follow.
 constexpr uint32_t shared_address(unsigned slot) { return (2 * slot + 1) << (kSharedSlotBits - 1); }
+// A matrix descriptor keeps only the low bits of an address, so no two variables have the same ones.
+inline constexpr uint32_t kTileAddresses = 1 << 18;
+// In a cluster, the top of the slot is the peer number: the exclusive or of the owner's rank and the user's.
+inline constexpr unsigned kLargestCluster = 16, kSlotsInCluster = kSharedSlots / kLargestCluster, kSharedPeerShift = 28;
+constexpr unsigned shared_peer(uint64_t address) { return address >> kSharedPeerShift & (kLargestCluster - 1); }
 
 inline constexpr unsigned kLocalFrameShift = 24, kLocalObjectShift = 44;
 inline constexpr uint32_t kLocalObjects = 1 << 18, kLargestStack = 1 << 20;

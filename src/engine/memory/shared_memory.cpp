@@ -15,6 +15,7 @@ void SharedMemory::begin_launch(const Kernel& kernel, uint32_t dynamic_bytes, bo
       slot.storage = std::make_unique<Storage>(size, tracks_definedness);
     slot.variable = variable;
     slot.offset = declared.offset;
+    slot.tile_address = declared.tile_address;
     if (declared.name == kReservedSharedName) reserved_ = slot.storage.get();
   }
 }
@@ -24,6 +25,16 @@ void SharedMemory::begin_block() {
     if (slot.storage) slot.storage->mark_unwritten(0, slot.storage->size());
   }
   if (reserved_ != nullptr) reserved_->fill(0, 0, kReservedSharedBytes);
+}
+
+uint32_t SharedMemory::address_of_tile(uint32_t tile_address) const {
+  unsigned nearest = 0;
+  for (unsigned number = 0; number < slots_.size(); ++number) {
+    const Slot& slot = slots_[number];
+    if (slot.storage && slot.tile_address <= tile_address && slot.tile_address >= slots_[nearest].tile_address)
+      nearest = number;
+  }
+  return shared_address(nearest) + tile_address;
 }
 
 void SharedMemory::extend_prefixes() {

@@ -16,6 +16,7 @@ class SharedMemory {
     std::unique_ptr<Storage> storage;  // Null for a slot that holds nothing.
     uint32_t variable = 0;             // Its index in Kernel::shared.
     uint32_t offset = 0;               // Where hardware would put it.
+    uint32_t tile_address = 0;
   };
 
   void begin_launch(const Kernel& kernel, uint32_t dynamic_bytes, bool tracks_definedness);
@@ -28,6 +29,8 @@ class SharedMemory {
   const Slot* find(unsigned number) const {
     return number < slots_.size() && slots_[number].storage ? &slots_[number] : nullptr;
   }
+  // The whole address that a matrix descriptor means. If no variable holds it, that in the one before.
+  uint32_t address_of_tile(uint32_t tile_address) const;
 
  private:
   std::vector<Slot> slots_;

@@ -1,11 +1,11 @@
 # The calls that the driver API has too, under other names. Both libraries have a copy.
 add_library(warpwise_runtime_calls OBJECT
-  arrays.cpp copies.cpp device.cpp errors.cpp graph_nodes.cpp graphs.cpp launches.cpp libraries.cpp memory.cpp pools.cpp
-  properties.cpp streams.cpp textures.cpp)
+  arrays.cpp clusters.cpp copies.cpp device.cpp errors.cpp graph_nodes.cpp graphs.cpp launches.cpp libraries.cpp
+  memory.cpp pools.cpp properties.cpp streams.cpp textures.cpp)
 warpwise_settings(warpwise_runtime_calls -O1)
 target_include_directories(warpwise_runtime_calls SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(warpwise_runtime_calls PRIVATE $<$<BOOL:${WARPWISE_SANITIZE}>:-fno-sanitize=enum>)
-target_link_libraries(warpwise_runtime_calls PUBLIC warpwise_core fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(warpwise_runtime_calls PUBLIC warpwise_core warpwise_device fmt::fmt ${CMAKE_DL_LIBS})
 
 warpwise_front(warpwise_cudart libcudart.so.13 VERSIONS libcudart.map
   SOURCES cuda12.cpp per_thread.cpp refused.cpp registration.cpp

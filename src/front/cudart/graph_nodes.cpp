@@ -97,6 +97,10 @@ void set(Call& call, cudaGraphNode_t handle, Command command) {
   Node& node = *call.find<Node>(handle);
   require_kind(node.command.index() == command.index());
   check(call, command);
+  if (auto* launch = std::get_if<KernelLaunch>(&command)) {
+    launch->cluster = std::get<KernelLaunch>(node.command).cluster;
+    check_clusters(call.process, *launch);
+  }
   node.command = std::move(command);
   node.source = call.source();
 }
@@ -148,7 +152,7 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGra
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
   return serve([&](Call& call) {
-    auto& [function, grid, block, shared_bytes, arguments, cooperative, named_by] =
+    auto& [function, grid, block, shared_bytes, arguments, cooperative, named_by, cluster] =
         command_in<KernelLaunch>(call, node);
     std::vector<void*>& pointers = call.find<Node>(node)->argument_pointers;
     pointers.clear();
@@ -165,7 +169,13 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaLaunchAttr
                                             const cudaLaunchAttributeValue* value) {
   return serve([&](Call& call) {
     KernelLaunch& launch = command_in<KernelLaunch>(call, node);
-    apply_attribute(id, given(value), launch.cooperative);
+    LaunchCall request{.cooperative = launch.cooperative, .cluster = launch.cluster};
+    apply_attribute(id, given(value), request);
+    KernelLaunch changed = launch;
+    changed.cooperative = request.cooperative;
+    changed.cluster = request.cluster;
+    check_clusters(call.process, changed);
+    launch = std::move(changed);
     call.find<Node>(node)->attributes[id] = std::bit_cast<Attributes::mapped_type>(*value);
   });
 }
@@ -180,6 +190,7 @@ cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttr
 cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, cudaGraphNode_t from) {
   return serve([&](Call& call) {
     command_in<KernelLaunch>(call, to).cooperative = command_in<KernelLaunch>(call, from).cooperative;
+    command_in<KernelLaunch>(call, to).cluster = command_in<KernelLaunch>(call, from).cluster;
     call.find<Node>(to)->attributes = call.find<Node>(from)->attributes;
   });
 }

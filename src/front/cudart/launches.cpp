@@ -1,4 +1,5 @@
 // Launches, kernels and occupancy
+#include "core/clusters.hpp"
 #include "device/occupancy.hpp"
 #include "front/common/interpreter.hpp"
 #include "front/cudart/commands.hpp"
@@ -50,7 +51,14 @@ void set_attribute(Function& function, cudaFuncAttribute attribute, int value) {
     require(value >= -1 && value <= 100, "is given a carve-out that is no percentage");
     function.preferred_carveout = value;
   } else if (attribute >= cudaFuncAttributeRequiredClusterWidth && attribute <= cudaFuncAttributeRequiredClusterDepth) {
-    if (value > 1) unsupported("a cluster of blocks");
+    require(value >= 0, "is given a negative side of a cluster");
+    require(!function.kernel->entry->directives.contains("reqnctapercluster"),
+            "cannot change the shape in __cluster_dims__");
+    function.cluster_sides[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
+  } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+    function.allows_large_clusters = value != 0;
+  } else if (attribute == cudaFuncAttributeClusterSchedulingPolicyPreference) {
+    function.cluster_policy = value;
   } else {
     require(attribute > cudaFuncAttributeMaxDynamicSharedMemorySize && attribute < cudaFuncAttributeMax,
             "is given an unknown attribute");
@@ -87,17 +95,16 @@ LaunchCall launch_call(const void* kernel, dim3 grid, dim3 block, void** argumen
   return request;
 }
 
-void apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value, bool& cooperative) {
-  if (id == cudaLaunchAttributeCooperative) cooperative = value.cooperative != 0;
-  if (id == cudaLaunchAttributeClusterDimension && value.clusterDim.x * value.clusterDim.y * value.clusterDim.z > 1) {
-    unsupported("a cluster of blocks");
-  }
+void apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value, LaunchCall& request) {
+  if (id == cudaLaunchAttributeCooperative) request.cooperative = value.cooperative != 0;
+  if (id == cudaLaunchAttributeClusterDimension)
+    request.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
 }
 
 void launch_with_attributes(Call& call, LaunchCall request, const cudaLaunchConfig_t& config) {
   std::vector<cudaEvent_t> events;
   for (const auto& [id, padding, value] : std::span(config.attrs, config.numAttrs)) {
-    apply_attribute(id, value, request.cooperative);
+    apply_attribute(id, value, request);
     if (id == cudaLaunchAttributeProgrammaticEvent) events.push_back(value.programmaticEvent.event);
     if (id == cudaLaunchAttributeLaunchCompletionEvent) events.push_back(value.launchCompletionEvent.event);
   }
@@ -117,6 +124,13 @@ cudaFuncAttributes attributes_of(const Function& function) {
   out.ptxVersion = out.binaryVersion = static_cast<int>(function.kernel->module->target);
   out.maxDynamicSharedSizeBytes = static_cast<int>(dynamic_shared_limit(function));
   out.preferredShmemCarveout = function.preferred_carveout;
+  const device::Dim3 cluster = required_cluster(function).value_or(device::Dim3{0, 0, 0});
+  out.clusterDimMustBeSet = needs_cluster(function) ? 1 : 0;
+  out.requiredClusterWidth = static_cast<int>(cluster.x);
+  out.requiredClusterHeight = static_cast<int>(cluster.y);
+  out.requiredClusterDepth = static_cast<int>(cluster.z);
+  out.nonPortableClusterSizeAllowed = function.allows_large_clusters ? 1 : 0;
+  out.clusterSchedulingPolicyPreference = function.cluster_policy;
   return out;
 }
 

@@ -13,7 +13,6 @@ namespace {
 constexpr const char* kInterop = "graphics and external resources";
 constexpr const char* kProcesses = "memory shared between processes";
 constexpr const char* kPrivate = "the undocumented interfaces of NVIDIA's own libraries";
-constexpr const char* kClusters = "clusters of blocks";
 constexpr const char* kSparse = "sparse and planar arrays";
 constexpr const char* kOther = "rarely used calls such as this";
 
@@ -92,9 +91,6 @@ WARPWISE_REFUSE(cudaMemPoolImportPointer, kProcesses)
 
 WARPWISE_REFUSE(__cudaGetProcAddress, kPrivate)
 WARPWISE_REFUSE(cudaGetExportTable, kPrivate)
-
-WARPWISE_REFUSE(cudaOccupancyMaxActiveClusters, kClusters)
-WARPWISE_REFUSE(cudaOccupancyMaxPotentialClusterSize, kClusters)
 
 WARPWISE_REFUSE(cudaArrayGetMemoryRequirements, kSparse)
 WARPWISE_REFUSE(cudaArrayGetPlane, kSparse)

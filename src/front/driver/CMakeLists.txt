@@ -29,8 +29,8 @@ file(CONFIGURE OUTPUT driver_errors.inc CONTENT "@errors@\n")
 
 warpwise_front(warpwise_driver libcuda.so.1 VERSIONS exports.map
   SOURCES contexts.cpp copies.cpp cuda12.cpp entry_points.cpp graph_nodes.cpp launches.cpp memory.cpp modules.cpp
-          refusal.cpp same_calls.cpp textures.cpp virtual_memory.cpp ${CMAKE_CURRENT_BINARY_DIR}/names.c
-  USES warpwise_runtime_calls warpwise_ptx)
+          refusal.cpp same_calls.cpp tensor_maps.cpp textures.cpp virtual_memory.cpp ${CMAKE_CURRENT_BINARY_DIR}/names.c
+  USES warpwise_runtime_calls warpwise_ptx warpwise_tensor_map)
 target_include_directories(warpwise_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(warpwise_driver PRIVATE LINKER:-Bsymbolic-functions)
 

@@ -109,6 +109,18 @@ CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int* grid, int* block, CUfunc
   return serve([&](Call& call) { best_block(call, grid, block, kernel, shared_for, shared_bytes, limit); });
 }
 
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction kernel, const CUlaunchConfig* config) {
+  Translated<cudaLaunchConfig_t> wanted(config, [](const CUlaunchConfig& given) { return to_runtime(given); });
+  return through_runtime(
+      [&] { return cudaOccupancyMaxActiveClusters(clusters, static_cast<const void*>(kernel), wanted); });
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int* size, CUfunction kernel, const CUlaunchConfig* config) {
+  Translated<cudaLaunchConfig_t> wanted(config, [](const CUlaunchConfig& given) { return to_runtime(given); });
+  return through_runtime(
+      [&] { return cudaOccupancyMaxPotentialClusterSize(size, static_cast<const void*>(kernel), wanted); });
+}
+
 cudaLaunchConfig_t driver::to_runtime(const CUlaunchConfig& config) {
   static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
   return {{config.gridDimX, config.gridDimY, config.gridDimZ},

@@ -49,7 +49,7 @@ class Chains {
     const bool completes_unseen = accesses && !machine.result_used;
     if (!completes_unseen)
       time.cycles += chain_cycles(machine.cost, speed_) / (site.cost == Cost::kBranch ? unrolling : 1);
-    if (waits_for_memory(site, machine) || (site.cost == Cost::kFence && site.scope != engine::Scope::kBlock))
+    if (waits_for_memory(site, machine) || (site.cost == Cost::kFence && site.scope >= engine::Scope::kDevice))
       ++time.waits;
     for (const uint32_t index : facts.outputs) ready_[index] = time;
     end_ = later(end_, time);
