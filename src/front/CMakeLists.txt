@@ -11,7 +11,17 @@ function(warpwise_front target)
   add_dependencies(warpwise_fronts ${target})
 endfunction()
 
-foreach(front cudart driver static)
+# Empty libraries with the file names and symbol versions of NVIDIA's, which bring in the front that has the functions.
+function(warpwise_stand_ins front)
+  file(CONFIGURE OUTPUT empty.c CONTENT "")
+  foreach(file ${ARGN})
+    string(MAKE_C_IDENTIFIER warpwise_${file} target)
+    warpwise_front(${target} ${file} SOURCES ${CMAKE_CURRENT_BINARY_DIR}/empty.c USES ${front})
+    target_link_options(${target} PRIVATE LINKER:--no-as-needed LINKER:--default-symver)
+  endforeach()
+endfunction()
+
+foreach(front cudart driver static cublas cufft curand)
   add_subdirectory(${front})
 endforeach()
 add_subdirectory(python)

@@ -6,15 +6,8 @@
 #include "front/common/hooks.h"
 #include "front/static/own_library.h"
 
-// NVRTC may have been loaded for one library alone, where RTLD_NEXT would not look.
 static void* original(const char* name) {
-  void* function = dlsym(RTLD_NEXT, name);
-  const char* const files[] = {"libnvrtc.so.13", "libnvrtc.so.12"};
-  for (size_t i = 0; function == NULL && i < sizeof files / sizeof *files; ++i) {
-    void* library = dlopen(files[i], RTLD_NOW | RTLD_NOLOAD);
-    if (library != NULL) function = dlsym(library, name);
-  }
-  return function;
+  return original_function(name, (const char* const[]){"libnvrtc.so.13", "libnvrtc.so.12", NULL});
 }
 
 static bool gives_lines(const char* option) {

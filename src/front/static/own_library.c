@@ -17,3 +17,13 @@ void* own_library(const char* name) {
   fprintf(stderr, "error: warpwise cannot load its CUDA runtime: %s\n", dlerror());
   _exit(kCannotRun);
 }
+
+// The library may have been loaded for one other alone, where RTLD_NEXT would not look.
+void* original_function(const char* name, const char* const* files) {
+  void* function = dlsym(RTLD_NEXT, name);
+  for (; function == NULL && *files != NULL; ++files) {
+    void* library = dlopen(*files, RTLD_NOW | RTLD_NOLOAD);
+    if (library != NULL) function = dlsym(library, name);
+  }
+  return function;
+}

@@ -6,6 +6,8 @@
 //
 // This library is preloaded into every process of a run, shells and compilers too. It therefore links nothing but the C
 // library, not even libelf: whatever it loaded would take the place of the program's own copy.
+#include "front/static/redirect.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
@@ -140,14 +142,39 @@ static bool has_nvidias_runtime(const Symbols* symbols) {
          defines(symbols, "cudaGetLastError") && !mentions(symbols, "8warpwise5front");
 }
 
-static void visit(const struct link_map* loaded) {
-  const char* path = loaded->l_name[0] != 0 ? loaded->l_name : "/proc/self/exe";
+static const char* path_of(const struct link_map* loaded) {
+  return loaded->l_name[0] != 0 ? loaded->l_name : "/proc/self/exe";
+}
+
+static char* map_file(const char* path, struct stat* status) {
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  struct stat status;
+  if (descriptor < 0) return MAP_FAILED;
   char* file =
-      fstat(descriptor, &status) == 0 ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+      fstat(descriptor, status) == 0 ? mmap(NULL, status->st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
   close(descriptor);
+  return file;
+}
+
+// The file stays mapped, for the names.
+void redirect_functions(const struct link_map* loaded, const void* (*replace)(const char* name)) {
+  struct stat status;
+  const char* file = map_file(path_of(loaded), &status);
+  if (file == MAP_FAILED) return;
+  const Symbols symbols = read_symbols(file, status.st_size, loaded->l_addr);
+  for (const Elf64_Sym* symbol = symbols.begin; symbol != symbols.end; ++symbol) {
+    const char* name = function_name(&symbols, symbol);
+    const void* ours = symbol->st_size > 16 ? replace(name) : NULL;
+    const uintptr_t address = symbols.bias + symbol->st_value, page = address / getpagesize() * getpagesize();
+    if (ours == NULL || mprotect((void*)page, address + 32 - page, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) continue;
+    write_jump(address, ours, name);
+    mprotect((void*)page, address + 32 - page, PROT_READ | PROT_EXEC);
+  }
+}
+
+static void visit(const struct link_map* loaded) {
+  const char* path = path_of(loaded);
+  struct stat status;
+  char* file = map_file(path, &status);
   if (file == MAP_FAILED) return;
   const Symbols symbols = read_symbols(file, status.st_size, loaded->l_addr);
   if (has_nvidias_runtime(&symbols)) {
