@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 OLDEST_PYTHON = (3, 10)
+LINK_CUBLAS = ("torch", "cupy")
 
 # For each module: the function of this package that adapts it, and the distribution whose version matters.
 ADAPTERS = {
@@ -56,6 +57,8 @@ class ReportingLoader:
 
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self.spec.loader = self.loader
+        if self.spec.name in LINK_CUBLAS:
+            importlib.import_module("warpwise.native").load_stand_ins()
         self.loader.exec_module(module)
         self.then(self.spec.name, module)
 

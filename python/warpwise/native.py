@@ -66,6 +66,12 @@ def library() -> Any:
     return loaded
 
 
+def load_stand_ins() -> None:
+    """A stack opens NVIDIA's own libraries by their paths. Functions that are loaded globally before that still win."""
+    for name in ("cublas", "cufft"):
+        ctypes.CDLL(str(LIBRARY_FOLDER / f"libwarpwise_{name}.so"), ctypes.RTLD_GLOBAL)
+
+
 def check(status: int) -> None:
     if status != 0:
         describe = ctypes.CDLL(str(LIBRARY_FOLDER / "libcudart.so.13")).cudaGetErrorString

@@ -39,7 +39,9 @@ constexpr Help kTritonHelp[] = {
     {kPrecisionLoss, "",
      "accumulate in a wider type, with .to(tl.float32) or tl.float64, or rearrange the formula so that it does not "
      "subtract nearly equal numbers"},
-    {kUncoalesced, "", "let the last axis of the tile run along the tensor's contiguous dimension"},
+    {kUncoalesced, "",
+     "let the tile's last axis run along the tensor's contiguous dimension; if it does, make sizes and strides "
+     "multiples of 16, so that Triton can use wide accesses"},
     {kSpill, "", "use a smaller tile, or more warps with `num_warps=`"},
     {kLowOccupancy, "", "try a smaller tile, or other values of `num_warps=` and `num_stages=`, with triton.autotune"},
     {kSlowDouble, "", "keep the values in tl.float32"},
@@ -199,8 +201,8 @@ bool Wording::translate(Finding& finding, const std::optional<report::Location>&
 void Wording::translate(report::Failure& failure) const {
   rename_kernels(failure.message);
   if (host_ != Stack::kTorch || !failure.unsupported) return;
-  if (contains(failure.message, "wgmma") || contains(failure.message, "tcgen05")) {
-    failure.help = "Triton chose this instruction for tl.dot on this device: run with `--device a100`";
+  if (contains(failure.message, "tcgen05")) {
+    failure.help = "Triton chose this instruction for tl.dot on this device: run with `--device h100`";
   } else if (contains(failure.message, "at::native")) {
     failure.help = "this kernel is PyTorch's own, and was reached without going through one of its operators";
   } else if (contains(failure.message, "no PTX")) {
