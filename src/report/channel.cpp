@@ -51,6 +51,15 @@ uint64_t file_size(int file) {
   return status.st_size;
 }
 
+int open_to_append(const std::string& path) { return checked(open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC)); }
+
+// Zeros if the descriptor is not open.
+std::pair<uint64_t, uint64_t> identity_of(int file) {
+  struct stat status {};
+  fstat(file, &status);
+  return {status.st_dev, status.st_ino};
+}
+
 std::string read_at(int file, uint64_t offset, size_t size) {
   std::string bytes(size, '\0');
   bytes.resize(checked(pread(file, bytes.data(), size, static_cast<off_t>(offset))));
@@ -72,7 +81,9 @@ std::unique_ptr<ChannelWriter> ChannelWriter::from_environment() {
 }
 
 ChannelWriter::ChannelWriter(const std::string& path)
-    : file_(checked(open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC))),
+    : path_(path),
+      file_(open_to_append(path)),
+      identity_(identity_of(file_)),
       control_(map_control(file_)),
       settings_(decode_settings(read_at(file_, sizeof(ChannelControl), control_->settings_size))) {
   ++control_->writers;
@@ -80,7 +91,12 @@ ChannelWriter::ChannelWriter(const std::string& path)
 
 ChannelWriter::~ChannelWriter() {
   munmap(control_, sizeof(ChannelControl));
-  close(file_);
+  if (identity_of(file_) == identity_) close(file_);
+}
+
+int ChannelWriter::file() {
+  if (identity_of(file_) != identity_) file_ = open_to_append(path_);
+  return file_;
 }
 
 void ChannelWriter::send(const Message& message) {
@@ -89,7 +105,7 @@ void ChannelWriter::send(const Message& message) {
   encode(message, bytes);
   const auto size = static_cast<MessageSize>(bytes.size() - sizeof(MessageSize));
   std::memcpy(bytes.data(), &size, sizeof size);
-  checked(write(file_, bytes.data(), bytes.size()));
+  checked(write(file(), bytes.data(), bytes.size()));
 
   const auto* finding = std::get_if<Finding>(&message);
   if (finding && finding->severity == Severity::kError) error_sent_ = true;
@@ -100,7 +116,7 @@ const std::atomic<bool>& ChannelWriter::stop_requested() const { return control_
 void ChannelWriter::break_after_error() {
   if (!settings_.stop_in_gdb || !error_sent_.exchange(false)) return;
   // Only the reader knows what is suppressed.
-  const uint64_t sent = file_size(file_);
+  const uint64_t sent = file_size(file());
   while (control_->drained < sent) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   if (control_->break_requested.exchange(false)) raise(SIGTRAP);
 }

@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "report/messages.hpp"
 
@@ -45,7 +46,12 @@ class ChannelWriter final : public Sink {
   void break_after_error();
 
  private:
-  int file_;
+  // The descriptor, which is opened again if the program has closed it. Its number may be another file's by now.
+  int file();
+
+  const std::string path_;
+  std::atomic<int> file_;
+  const std::pair<uint64_t, uint64_t> identity_;  // Its device and inode.
   ChannelControl* control_;
   Settings settings_;
   std::atomic<bool> error_sent_ = false;
