@@ -36,7 +36,8 @@ class Supervisor {
     drain();
 
     if (interrupted) {
-      if (!ended_itself) status = kSignalled + process.interruption();
+      if (!ended_itself || (process.is_interrupted_again() && status == kTimedOut))
+        status = kSignalled + process.interruption();
       collector_.add(report::Remark{"the run was interrupted; this is the report so far"});
     } else if (const int signal = process.fatal_signal(); signal && ended_itself) {
       collector_.add(report::Remark{fmt::format("the program was ended by signal {} ({})", signal, strsignal(signal))});
@@ -56,7 +57,7 @@ class Supervisor {
     return process.interruption() != 0 && !(execution_.settings.stop_in_gdb && process.interruption() == SIGINT);
   }
 
-  // Returns whether the process ended, rather than outstayed a request to.
+  // Returns whether the process ended, rather than outstayed a request to. After one signal it may take its time.
   bool watch(Process& process) {
     const auto start = Clock::now();
     std::optional<Clock::time_point> asked_to_stop;
@@ -65,16 +66,26 @@ class Supervisor {
       const auto now = Clock::now();
       if (asked_to_stop) {
         if (now - *asked_to_stop > kGrace) return false;
-      } else if (is_interrupted(process)) {
-        asked_to_stop = now;
-      } else if (execution_.timeout_seconds &&
-                 now - start > std::chrono::duration<double>(*execution_.timeout_seconds)) {
-        timed_out_ = true;
+        continue;
+      }
+      timed_out_ =
+          execution_.timeout_seconds && now - start > std::chrono::duration<double>(*execution_.timeout_seconds);
+      if (timed_out_ || (is_interrupted(process) && process.is_interrupted_again())) {
         asked_to_stop = now;
         channel_.request_stop();
+      } else if (is_interrupted(process)) {
+        explain_waiting(now);
       }
     }
     return true;
+  }
+
+  void explain_waiting(Clock::time_point now) {
+    if (!explain_at_) explain_at_ = now + kGrace;
+    if (now < *explain_at_) return;
+    explain_at_ = Clock::time_point::max();
+    progress_.clear();
+    print_to_stderr("warpwise: waiting for the program to end; interrupt again to stop it\n");
   }
 
   void drain() {
@@ -86,6 +97,10 @@ class Supervisor {
 
   void receive(auto message) { collector_.add(std::move(message)); }
   void receive(const report::Progress& progress) { progress_.show(progress); }
+
+  void receive(report::Stall stall) {
+    if (timed_out_) collector_.add(std::move(stall));  // A launch that the user stopped is no hang.
+  }
 
   void receive(report::TraceStep step) {
     traced_ = true;
@@ -107,6 +122,7 @@ class Supervisor {
   report::Collector collector_;
   report::TerminalPrinter printer_{{.colour = stderr_has_colour()}};
   ProgressBar progress_;
+  std::optional<Clock::time_point> explain_at_;
   bool timed_out_ = false;
   bool traced_ = false;
   bool stopped_in_gdb_ = false;

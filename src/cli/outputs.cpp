@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -53,6 +54,8 @@ void Outputs::offer_json_and_html(Command& command) {
 }
 
 void Outputs::check(const std::vector<std::string>& inputs) const {
+  // Unlike SIG_IGN, a handler is not passed on to the program.
+  if (!requests_.empty() && std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
   std::set<fs::path> paths;
   for (const auto& [option, path, printer] : requests_) {
     std::error_code error;
@@ -75,7 +78,15 @@ bool Outputs::wants(const std::string& option) const {
 bool Outputs::uses_stdout() const { return std::ranges::count(requests_, "-", &Request::path) > 0; }
 
 void Outputs::write(const report::Report& report) const {
-  for (const Request& request : requests_) write_output(request.path, request.printer(report));
+  std::string failures;
+  for (const Request& request : requests_) {
+    try {
+      write_output(request.path, request.printer(report));
+    } catch (const Error& error) {
+      failures += (failures.empty() ? "" : "; ") + error.failure.message;
+    }
+  }
+  if (!failures.empty()) throw Error(failures);
 }
 
 int exit_status(const report::Report& report, std::optional<report::Severity> fail_on) {

@@ -26,12 +26,13 @@ class Outputs {
   void offer_json_and_html(Command& command);
 
   // Fails before the program has run, rather than after: a path that cannot be written, that is one of the program's
-  // own files, or that two formats share.
+  // own files, or that two formats share. From then on a closed pipe does not end warpwise, which would lose the files.
   void check(const std::vector<std::string>& inputs) const;
 
   bool wants(const std::string& option) const;
   bool uses_stdout() const;  // The program's output must then go to standard error.
 
+  // Writes all that it can, and then throws Error for the rest.
   void write(const report::Report& report) const;
 
  private:

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "cli/error.hpp"
 #include "cli/values.hpp"
@@ -23,6 +24,9 @@ namespace warpwise::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+// One request can come as two signals: `timeout` sends one to us and then one to our group.
+constexpr std::chrono::milliseconds kSameRequest{200};
 
 sigset_t watched_signals() {
   sigset_t signals;
@@ -96,6 +100,9 @@ Process::Process(const Invocation& invocation) {
 
 Process::~Process() {
   kill_all();
+  // A signal that is still pending would end us before the report is out.
+  const sigset_t signals = watched_signals();
+  for (const timespec no_wait{}; interruption_ != 0 && sigtimedwait(&signals, nullptr, &no_wait) > 0;) continue;
   sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
 }
 
@@ -118,7 +125,9 @@ std::optional<int> Process::wait_for(std::chrono::milliseconds patience) {
   const timespec timeout{patience.count() / 1000, patience.count() % 1000 * 1'000'000};
   siginfo_t origin{};
   if (const int signal = sigtimedwait(&signals, &origin, &timeout); signal > 0 && signal != SIGCHLD) {
-    interruption_ = signal;
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(interruption_, signal) == 0) interrupted_at_ = now;
+    interrupted_again_ = now - interrupted_at_ > kSameRequest;
     if (origin.si_code != SI_KERNEL && !status_) kill(id_, signal);  // The terminal has already told the whole group.
   }
   reap(WNOHANG);

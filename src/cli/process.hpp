@@ -32,6 +32,7 @@ class Process {
   std::optional<int> wait_for(std::chrono::milliseconds patience);
 
   int interruption() const { return interruption_; }  // The last signal that asked warpwise to end, or 0.
+  bool is_interrupted_again() const { return interrupted_again_; }
   int fatal_signal() const { return fatal_signal_; }  // The signal that ended the process, or 0.
 
   // Kills the process and all that it started, and returns its exit status.
@@ -44,6 +45,8 @@ class Process {
   sigset_t old_mask_{};
   std::optional<int> status_;
   int interruption_ = 0;
+  std::chrono::steady_clock::time_point interrupted_at_;
+  bool interrupted_again_ = false;
   int fatal_signal_ = 0;
 };
 

@@ -125,8 +125,12 @@ int run(RunOptions& options) {
   }
   if (!options.baseline.empty()) {
     const auto least = std::max(options.fail_on.value_or(report::Severity::kWarning), report::Severity::kWarning);
-    const size_t added = extend_baseline(options.baseline, report, least);
-    report.remarks.push_back(fmt::format("added {} to {}", report::counted(added, "rule"), options.baseline));
+    try {
+      const size_t added = extend_baseline(options.baseline, report, least);
+      report.remarks.push_back(fmt::format("added {} to {}", report::counted(added, "rule"), options.baseline));
+    } catch (const Error& error) {
+      report.failures.push_back(error.failure);
+    }
   }
   const auto fail_on = options.baseline.empty() ? options.fail_on : std::nullopt;
   const int status = options.as_test ? judge_test(report, fail_on) : exit_status(report, fail_on);
