@@ -57,10 +57,19 @@ uint32_t RecordTable::claim() {
 
 GlobalHistory::Directory GlobalHistory::directory(const engine::Allocation& allocation) {
   std::scoped_lock lock(mutex_);
-  const auto [entry, added] = directories_.try_emplace(allocation.serial);
-  // Nobody tells us when a kernel frees one of these.
-  if (added && allocation.kind == engine::MemoryKind::kHeap) heap_serials_.push_back(allocation.serial);
-  return reinterpret_cast<Directory>(entry->second.reserve((allocation.size / Page::kBytes + 1) * sizeof(Page*)));
+  const uint64_t pages = allocation.size / Page::kBytes + 1;
+  // Nobody tells us when a kernel frees one of these. Once it is used again, it takes over its own pages, emptied.
+  if (allocation.kind == engine::MemoryKind::kHeap) {
+    const uint64_t before = std::exchange(heap_serials_[&allocation], allocation.serial);
+    if (auto earlier = directories_.extract(before != allocation.serial ? before : 0)) {
+      for (Page* page : std::span(reinterpret_cast<Directory>(earlier.mapped().data()), pages)) {
+        if (page != nullptr) page->clear();
+      }
+      earlier.key() = allocation.serial;
+      directories_.insert(std::move(earlier));
+    }
+  }
+  return reinterpret_cast<Directory>(directories_[allocation.serial].reserve(pages * sizeof(Page*)));
 }
 
 Page& GlobalHistory::add_page(std::atomic<Page*>& entry) {
@@ -76,7 +85,7 @@ Page& GlobalHistory::add_page(std::atomic<Page*>& entry) {
 void GlobalHistory::clear() {
   for (std::atomic<Page*>* entry : entries_) entry->exchange(nullptr, std::memory_order_relaxed)->clear();
   entries_.clear();
-  for (uint64_t serial : std::exchange(heap_serials_, {})) directories_.erase(serial);
+  for (const auto& [block, serial] : std::exchange(heap_serials_, {})) directories_.erase(serial);
   records.clear();
 }
 

@@ -96,7 +96,7 @@ class GlobalHistory {
 
   std::mutex mutex_;
   std::unordered_map<uint64_t, engine::Plane> directories_;  // By serial.
-  std::vector<uint64_t> heap_serials_;
+  std::unordered_map<const engine::Allocation*, uint64_t> heap_serials_;
   std::deque<Page> pages_;
   std::vector<std::atomic<Page*>*> entries_;  // Those that point to the pages in use, which are the first.
 };

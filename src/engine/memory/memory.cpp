@@ -12,6 +12,8 @@ constexpr uint64_t kGranule = 16 << 20;
 constexpr uint64_t kGranules = (Memory::kArenaEnd - Memory::kArenaBegin) / kGranule;
 // The gap on each side of an allocation. It is wide for as long as three quarters of the arena are free.
 constexpr uint64_t kWideGap = uint64_t{4} << 30, kNarrowGap = 4 << 20;
+// A freed block of the device heap, up to this size, is used again once so many others have been freed after it.
+constexpr uint64_t kReusedHeapBytes = 16 << 10, kRecentHeapBlocks = 4096;
 
 // Maps the same pages at `address`, for the host, and anywhere else, for the engine. Returns the second mapping.
 uint8_t* map_twice(uint64_t address, uint64_t size) {
@@ -57,8 +59,23 @@ void Memory::assign(const Slot& slot, Allocation* allocation) {
   std::fill_n(reinterpret_cast<Allocation**>(granules_.data()) + slot.first_granule, slot.granules, allocation);
 }
 
+Allocation* Memory::reuse_heap_block(uint64_t size) {
+  auto spare = spare_heap_blocks_.extract(size);
+  if (spare.empty()) return nullptr;
+  Allocation* allocation = spare.mapped().allocation.get();
+  allocation->storage.mark_unwritten(0, size);
+  allocation->serial = ++next_serial_;
+  allocation->freed = false;
+  live_.emplace(allocation->serial, std::move(spare.mapped()));
+  return allocation;
+}
+
 Allocation* Memory::allocate(MemoryKind kind, uint64_t size, report::HostSite site) {
   std::scoped_lock lock(mutex_);
+  if (Allocation* reused = kind == MemoryKind::kHeap ? reuse_heap_block(size) : nullptr) {
+    reused->allocated_at = std::move(site);
+    return reused;
+  }
   std::optional<Slot> slot = take_slot(size);
   if (!slot) return nullptr;
   const uint64_t gap = (slot->granules * kGranule - size) / 2 / kNarrowGap * kNarrowGap;
@@ -104,6 +121,14 @@ void Memory::release(Allocation& allocation, report::HostSite site) {
   if (entry.empty()) return;
   allocation.freed_at = std::move(site);
   allocation.freed = true;
+  if (allocation.kind == MemoryKind::kHeap && allocation.size <= kReusedHeapBytes) {
+    recent_heap_blocks_.push_back(std::move(entry.mapped()));
+    if (recent_heap_blocks_.size() <= kRecentHeapBlocks) return;
+    Slot& oldest = recent_heap_blocks_.front();
+    const uint64_t size = oldest.allocation->size;
+    spare_heap_blocks_.emplace(size, std::move(oldest));
+    return recent_heap_blocks_.pop_front();
+  }
   if (allocation.kind == MemoryKind::kRegistered) registered_.erase(allocation.address);
   if (mapped_twice(allocation.kind)) {
     munmap(reinterpret_cast<void*>(allocation.address), std::max<uint64_t>(allocation.size, 1));

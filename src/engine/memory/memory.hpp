@@ -50,6 +50,7 @@ struct Allocation {
 };
 
 // Safe to use from several threads. An Allocation outlives its release, until its addresses are needed again.
+// A small block of the device heap is used again sooner, under a new serial, since kernels may take millions of them.
 class Memory {
  public:
   static constexpr uint64_t kArenaBegin = uint64_t{0x20} << 40, kArenaEnd = uint64_t{0x40} << 40;
@@ -76,6 +77,7 @@ class Memory {
     std::unique_ptr<Allocation> allocation;
   };
   std::optional<Slot> take_slot(uint64_t size);
+  Allocation* reuse_heap_block(uint64_t size);
   void assign(const Slot& slot, Allocation* allocation);
 
   bool tracks_definedness_;
@@ -83,8 +85,9 @@ class Memory {
   Plane granules_;  // An Allocation* for each granule of the arena.
   uint64_t next_granule_ = 0, next_serial_ = 0;
   std::map<uint64_t, Slot> live_;  // By serial.
-  std::deque<Slot> freed_;
-  std::map<uint64_t, Allocation*> registered_;  // By address.
+  std::deque<Slot> freed_, recent_heap_blocks_;
+  std::multimap<uint64_t, Slot> spare_heap_blocks_;  // By size.
+  std::map<uint64_t, Allocation*> registered_;       // By address.
 };
 
 }  // namespace warpwise::engine
