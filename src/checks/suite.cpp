@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/check.hpp"
+#include "checks/host/pointers.hpp"
 #include "checks/precision/policy.hpp"
 
 namespace warpwise::checks {
@@ -44,7 +45,10 @@ void Suite::configure(const report::KindSet& kinds, engine::MachineOptions& opti
 }
 
 Suite::Suite(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink)
-    : sink_(sink), context_(std::make_unique<Context>(kinds, machine, sink)) {
+    : unset_memory(machine, kinds.has(kUninitialized)),
+      pieces(sink),
+      sink_(sink),
+      context_(std::make_unique<Context>(kinds, machine, sink)) {
   for (const Registration& check : kChecks) {
     if (is_wanted(check, kinds)) checks_.push_back(check.make(*context_));
   }
@@ -58,6 +62,8 @@ std::vector<std::unique_ptr<engine::Observer>> Suite::observe(const engine::Kern
   for (const auto& check : checks_) {
     if (auto observer = check->observe(kernel)) observers.push_back(std::move(observer));
   }
+  if (auto observer = unset_memory.observe()) observers.push_back(std::move(observer));
+  if (auto observer = pieces.observe()) observers.push_back(std::move(observer));
   return observers;
 }
 
@@ -69,6 +75,8 @@ host::Verdict Suite::on_transfer(const host::Transfer& transfer) {
   if (runs && to.on_host() && !from.on_host()) on_download(from, transfer.site);
   for (const host::Operand& operand : transfer.operands) {
     if (operand.pageable()) continue;
+    if (auto finding = runs ? pieces.judge(operand) : std::nullopt)
+      sink_.add(host::about_call(transfer.call, transfer.site, std::move(*finding)));
     if (refused && to.written) excuse(*operand.allocation);
     if (runs && (context_->kinds.has(kMissingSync) || operand.allocation->host_visible()))
       verdict.footprint.push_back(host::use_of(operand));
@@ -105,6 +113,8 @@ void Suite::explain_unset(uint64_t serial, report::Finding& finding) {
 
 void Suite::on_free(const engine::Allocation& allocation) {
   for (const auto& check : checks_) check->on_free(allocation);
+  unset_memory.on_free(allocation);
+  pieces.on_free(allocation);
 }
 
 }  // namespace warpwise::checks

@@ -4,7 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "checks/host/pieces.hpp"
 #include "checks/host/transfer.hpp"
+#include "checks/host/unset_memory.hpp"
 #include "engine/execute/launch.hpp"
 #include "engine/execute/machine.hpp"
 #include "report/finding.hpp"
@@ -43,6 +45,9 @@ class Suite {
   void explain_unset(uint64_t serial, report::Finding& finding);
   // Before the allocation is released.
   void on_free(const engine::Allocation& allocation);
+
+  host::UnsetMemory unset_memory;
+  host::Pieces pieces;
 
  private:
   void on_download(const host::Operand& source, const report::HostSite& site);

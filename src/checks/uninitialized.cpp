@@ -34,6 +34,10 @@ report::Kind kind_of(const Origin& origin) {
 }
 
 const char* advice(const Origin& origin) {
+  if (origin.from_host) {
+    return "a run on a GPU may have found zeros there, but malloc, cudaMallocHost and cudaMallocManaged do not promise "
+           "them: set the memory first";
+  }
   switch (origin.source) {
     case Source::kGlobalMemory:
       return "fresh device memory is not zero: fill it with cudaMemset, a copy or a kernel first";
@@ -126,6 +130,7 @@ class UninitializedCheck : public Check {
     } else if (origin.source != Source::kRegister && origin.loaded_at) {
       finding.notes.insert(finding.notes.begin(), {"the bytes were read at", origin.loaded_at});
     }
+    note_site(finding, "the host uploaded them without setting them at", origin.uploaded_at);
     note_site(finding, "allocated at", origin.allocated_at);
     const uint32_t line = finding.locations.empty() ? 0 : finding.locations[0].line;
     const std::string source =

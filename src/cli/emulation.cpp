@@ -51,7 +51,9 @@ void substitute_runtime(Program& program) {
   prepend(invocation, "LD_PRELOAD",
           preloaded.native().find(' ') == std::string::npos ? preloaded : preloaded.filename());
   prepend(invocation, "PYTHONPATH", private_library("python"));
-  prepend(invocation, "ASAN_OPTIONS", "verify_asan_link_order=0");  // That library defines no allocator.
+  prepend(invocation, "ASAN_OPTIONS", "verify_asan_link_order=0");  // That library passes every allocation on.
+  if (environment_value("NVTX_INJECTION64_PATH").empty())
+    invocation.environment["NVTX_INJECTION64_PATH"] = private_library("libwarpwise_nvtx.so");
 #ifdef WARPWISE_SANITIZER_RUNTIME
   prepend(invocation, "LD_PRELOAD", WARPWISE_SANITIZER_RUNTIME);  // It must be the first library of the process.
   prepend(invocation, "ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:allocator_may_return_null=1");

@@ -1,9 +1,13 @@
 #include "core/capture.hpp"
 
+#include <fmt/core.h>
+
 #include <unordered_set>
 
+#include "checks/host/pointers.hpp"
 #include "core/call.hpp"
 #include "core/graph.hpp"
+#include "core/launch.hpp"
 
 namespace warpwise::core {
 namespace {
@@ -23,6 +27,11 @@ Capture& intact_capture(const Stream& stream) {
   return *stream.capturing.capture;
 }
 
+bool takes_turns_with_legacy_stream(const Capture& capture, const Device& device) {
+  return std::ranges::any_of(capture.streams,
+                             [&](const auto& stream) { return stream->blocking && &stream->device == &device; });
+}
+
 // Whether the first stream follows everything that the others captured.
 bool is_joined(const Capture& capture) {
   std::unordered_set<const Node*> followed;
@@ -37,6 +46,40 @@ bool is_joined(const Capture& capture) {
     return std::ranges::all_of(stream->capturing.frontier,
                                [&](Handle node) { return followed.contains(&capture.graph->node(node)); });
   });
+}
+
+std::unordered_set<const engine::Allocation*> memory_named_in(const Graph& graph, const Buffers& buffers) {
+  std::unordered_set<const engine::Allocation*> named;
+  for (const auto& node : graph.nodes) {
+    if (const auto* launch = std::get_if<KernelLaunch>(&node->command)) {
+      std::ranges::copy(pointees_of(*launch), std::inserter(named, named.end()));
+    } else if (const auto* copy = std::get_if<Copy>(&node->command)) {
+      named.insert({buffers.allocation_near(copy->to.address), buffers.allocation_near(copy->from.address)});
+    } else if (const auto* fill = std::get_if<Fill>(&node->command)) {
+      named.insert(buffers.allocation_near(fill->to.address));
+    }
+  }
+  return named;
+}
+
+// A stream of its own suggests that the launch is meant to run once, as when it fills a table on first use.
+void report_escapes(const Capture& capture, const Graph& graph, Process& process) {
+  if (capture.bystanders.empty()) return;
+  const auto named = memory_named_in(graph, process.buffers);
+  for (const auto& [kernel, site, in_default_stream, arguments] : capture.bystanders) {
+    const auto shared =
+        std::ranges::find_if(arguments, [&](const auto* allocation) { return named.contains(allocation); });
+    if (shared == arguments.end()) continue;
+    report::Finding finding{.kind = report::Kind::kApiMisuse,
+                            .severity = in_default_stream ? report::Severity::kWarning : report::Severity::kNote,
+                            .kernel = kernel->name};
+    finding.message =
+        fmt::format("kernel `{}` is launched during a capture but in {}, so it runs once and is not part of the graph",
+                    kernel->name, in_default_stream ? "the default stream" : "a stream outside it");
+    checks::host::add_note(finding, "the graph uses the same buffer, allocated at", (*shared)->allocated_at);
+    finding.help = "launch it in the stream that is being captured, or before the capture if it is meant to run once";
+    process.reporter.add(checks::host::about_call({}, site, std::move(finding)));
+  }
 }
 
 }  // namespace
@@ -60,12 +103,25 @@ std::shared_ptr<Graph> Captures::end(Stream& stream) {
   active_.remove(capture);
 
   std::shared_ptr<Graph> graph = std::move(capture->graph);
+  if (capture->mode != CaptureMode::kRelaxed && capture->thread != std::this_thread::get_id()) {
+    misuse(Status::kStreamCaptureWrongThread, "is called on another thread than the capture began on",
+           "end it on that thread, or begin it with cudaStreamCaptureModeRelaxed");
+  }
   if (capture->invalidated) fail(Status::kStreamCaptureInvalidated);
   if (!joined) {
     misuse(Status::kStreamCaptureUnjoined, "finds captured work in a stream that was never joined back",
            "record an event at the end of each side stream, and have the first stream wait for it");
   }
+  report_escapes(*capture, *graph, stream.device.process);
   return graph;
+}
+
+void Captures::note_bystander(Call& call, const Stream& stream, const KernelLaunch& launch) const {
+  constexpr size_t kMostKept = 256;
+  for (const auto& capture : active_) {
+    if (capture->thread == std::this_thread::get_id() && capture->bystanders.size() < kMostKept)
+      capture->bystanders.push_back({launch.function->kernel, call.site(), !stream.role.empty(), pointees_of(launch)});
+  }
 }
 
 void Captures::add(Call& call, Stream& stream, Command command) {
@@ -103,12 +159,22 @@ void Captures::wait(Stream& stream, const Event& event) {
 }
 
 void Captures::forbid_legacy_stream(const Device& device) const {
-  const auto follows_legacy = [&](const auto& stream) { return stream->blocking && &stream->device == &device; };
   for (const auto& capture : active_) {
-    if (std::ranges::none_of(capture->streams, follows_legacy)) continue;
+    if (!takes_turns_with_legacy_stream(*capture, device)) continue;
     invalidate(*capture, Status::kStreamCaptureImplicit, "uses the default stream while another is being captured",
                "put the work into the captured stream, with the Async form of the call");
   }
+}
+
+bool Captures::holds_up_legacy_stream(const Device& device) const {
+  return std::ranges::any_of(active_,
+                             [&](const auto& capture) { return takes_turns_with_legacy_stream(*capture, device); });
+}
+
+void Captures::forbid_in(const Stream& stream) {
+  if (!stream.capturing.capture) return;
+  invalidate(*stream.capturing.capture, Status::kStreamCaptureUnsupported, "cannot be captured into a graph",
+             "make the call before cudaStreamBeginCapture or after cudaStreamEndCapture");
 }
 
 void Captures::forbid_any(const Device& device) const {

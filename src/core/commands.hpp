@@ -29,6 +29,7 @@ struct KernelLaunch {
   bool cooperative = false;
   const void* named_by = nullptr;  // The address or the handle that the program gave for the kernel.
   std::optional<device::Dim3> cluster;
+  bool dependent = false;  // It may start before the launch ahead of it has ended.
 };
 
 using checks::host::Extent;
@@ -43,6 +44,8 @@ struct Copy {
   Direction direction = Direction::kInferred;
   std::any as_given;              // In the words of the program's API, if the above do not say it all.
   bool may_reuse_source = false;  // The program may change a pageable source once the call returns; not so in a graph.
+  bool may_reuse_any_source = false;
+  bool returns_when_staged = false;  // Its call waits for the stream, but not for the copy itself.
 };
 
 struct Fill {

@@ -36,7 +36,7 @@ void Device::reset(const Context& context, const report::HostSite& site) {
   peers_.clear();
   heap.current_pool = heap.default_pool;
   modules.reset();
-  settings = {};
+  settings = DeviceSettings(profile);
 }
 
 void Device::release(Context& context, const report::HostSite& site) {
@@ -47,6 +47,7 @@ void Device::release(Context& context, const report::HostSite& site) {
 
 void Device::synchronize(const report::HostSite& site) {
   process.scheduler.wait(process.scheduler.tails(&health), health, site);
+  heap.trim_pools();
 }
 
 // None of these errors is a finding, since programs try every pair of devices and pass over the failures.

@@ -29,9 +29,13 @@ struct Context : Handled {
 
 // What a program can set for the device. The defaults are an H100's.
 struct DeviceSettings {
+  explicit DeviceSettings(const device::Profile& profile)
+      : persisting_l2_bytes(profile.architecture.major >= 9 ? profile.l2_bytes / 16 * 3 : 0) {}
+
   uint64_t stack_bytes = 1024, printf_bytes = 8650752, heap_bytes = 8 << 20;
-  uint64_t pending_launches = 2048, l2_fetch_bytes = 64, persisting_l2_bytes = 0;
+  uint64_t pending_launches = 2048, l2_fetch_bytes = 64, persisting_l2_bytes;
   int cache_preference = 0;
+  bool printf_fixed = false, heap_fixed = false;  // Once a kernel that could use it has been launched.
 };
 
 class Device {
@@ -63,7 +67,7 @@ class Device {
   Heap heap;
   Modules modules{*this};
   Streams streams{*this};
-  DeviceSettings settings;
+  DeviceSettings settings{profile};
   const std::shared_ptr<Context> primary;  // The one that the runtime API uses.
   bool runtime_uses_primary = false;
 

@@ -63,6 +63,12 @@ std::shared_ptr<Graph> Graph::clone() {
   return twin;
 }
 
+bool Graph::has_memory_nodes() const {
+  return std::ranges::any_of(nodes, [](const auto& node) {
+    return std::holds_alternative<AllocateMemory>(node->command) || std::holds_alternative<FreeMemory>(node->command);
+  });
+}
+
 // Depth first and without recursion, since a captured loop makes a chain of any length. An order that is already
 // right stays as it is.
 void Graph::sort() {
@@ -154,11 +160,16 @@ Mark Graph::run(Stream& stream, const Mark& start) const {
 
 Executable::Executable(Handles& handles, Graph& original, Streams& streams)
     : Handled(handles), graph(original.clone()) {
+  if (!original.instance.expired() && original.has_memory_nodes()) {
+    misuse(Status::kNotSupported, "is given a graph that allocates or frees memory and has an instance already",
+           "destroy that executable graph first");
+  }
   graph->plan(streams);
+  original.instance = graph;
 }
 
 void Executable::launch(Call& call, Stream& stream) {
-  if (stream.capturing.capture) return void(submit(call, stream, ChildGraph{graph->clone()}));
+  Captures::forbid_in(stream);
   for (const auto& node : graph->nodes) {
     const auto* allocate = std::get_if<AllocateMemory>(&node->command);
     if (allocate == nullptr || !allocate->buffer->held_by_program || frees_on_launch) continue;

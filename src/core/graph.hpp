@@ -63,6 +63,8 @@ struct Graph : Handled {
   Node& copy_of(Handle original);
   void remove(Node& node);
   std::shared_ptr<Graph> clone();
+  // Such a graph owns addresses, so the program can neither clone it nor instantiate it twice at a time.
+  bool has_memory_nodes() const;
 
   // Sorts the nodes so that each follows its dependencies. Throws if there is a cycle.
   void sort();
@@ -77,6 +79,7 @@ struct Graph : Handled {
   std::vector<std::shared_ptr<Node>> nodes;
   std::unordered_map<uint64_t, Node*> copies;  // By original.
   UserObject::References user_objects;
+  std::weak_ptr<Graph> instance;  // The copy that the latest executable graph took.
 };
 
 struct Executable : Handled {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "checks/host/pointers.hpp"
 #include "core/call.hpp"
 #include "device/occupancy.hpp"
@@ -18,6 +20,25 @@ constexpr uint64_t kPoolGrowthBytes = 32 << 20;  // As on an H100.
   fail(Status::kMemoryAllocation);
 }
 
+// Each managed or pinned buffer takes two of the mappings that Linux allows a process.
+void require_mappings(Process& process, const report::HostSite& site) {
+  constexpr uint64_t kForOtherUses = 2048;
+  static const uint64_t allowed = [] {
+    uint64_t count = 65530;
+    std::ifstream("/proc/sys/vm/max_map_count") >> count;
+    return count;
+  }();
+  const uint64_t live = process.buffers.host_visible;
+  if (2 * live + kForOtherUses < allowed) return;
+  process.reporter.stop(
+      report::Failure{fmt::format("warpwise can hold {} managed and pinned buffers at once, because this system limits "
+                                  "a process to {} mappings",
+                                  live, allowed),
+                      checks::host::resolve(site),
+                      "raise that limit with `sysctl vm.max_map_count=1000000`, or allocate fewer and larger buffers"},
+      kCannotRun);
+}
+
 }  // namespace
 
 void Pool::add(uint64_t bytes) {
@@ -29,6 +50,15 @@ void Pool::add(uint64_t bytes) {
 
 void Pool::trim(uint64_t keep) {
   if (keep < reserved) reserved = device::round_up(std::max(used, keep), kPoolGrowthBytes);
+}
+
+void Pool::limit_to(uint64_t bytes) { most_bytes = std::max(bytes, device::round_up(bytes, kPoolGrowthBytes)); }
+
+void Heap::trim_pools() {
+  std::erase_if(pools_with_spare, [](const auto& pool) {
+    pool->trim(pool->release_threshold);
+    return pool->reserved - pool->used < kPoolGrowthBytes || pool.use_count() == 1;
+  });
 }
 
 void require_room(const Device& device, uint64_t size, const report::HostSite& site) {
@@ -66,8 +96,10 @@ Buffer::~Buffer() {
 std::shared_ptr<Buffer> Buffers::allocate(Context& context, Family family, engine::MemoryKind kind, uint64_t size,
                                           const report::HostSite& site) {
   if (kind == engine::MemoryKind::kDevice) require_room(context.device, size, site);
+  if (kind != engine::MemoryKind::kDevice) require_mappings(process_, site);
   engine::Allocation* allocation = process_.machine.memory().allocate(kind, size, site);
   if (allocation == nullptr) out_of_memory(process_.reporter, size, site, "this machine is short of memory");
+  process_.suite.unset_memory.on_allocate(*allocation);
   return std::make_shared<Buffer>(context, *allocation, family);
 }
 
@@ -93,7 +125,10 @@ std::shared_ptr<Buffer> Buffers::held(uint64_t address, Family family) const {
 
 void Buffers::take_back(Buffer& buffer) {
   if (!std::exchange(buffer.held_by_program, false)) return;
-  if (buffer.pool) buffer.pool->used -= buffer.allocation.size;
+  if (buffer.pool) {
+    buffer.pool->used -= buffer.allocation.size;
+    if (buffer.pool != buffer.device.heap.graph_pool) buffer.device.heap.pools_with_spare.insert(buffer.pool);
+  }
   held_.erase(buffer.allocation.address);
 }
 
@@ -146,11 +181,15 @@ Buffer& allocate_now(Call& call, Family family, engine::MemoryKind kind, uint64_
 
 // Any device may be using the memory, as a peer or because it is the host's.
 void free_now(Call& call, uint64_t address, Family family) {
-  if (address == 0) return;
   Process& process = call.process;
   process.captures.forbid_unless_relaxed(call);
+  if (address == 0) return;
   const auto buffer = process.buffers.held(address, family);
-  process.scheduler.wait(process.scheduler.tails(), buffer->device.health, call.site());
+  if (!buffer->pool) {
+    process.scheduler.wait(process.scheduler.tails(), buffer->device.health, call.site());
+  } else if (auto finding = process.missing_sync.judge_free(buffer->allocation)) {
+    call.report(std::move(*finding));
+  }
   process.buffers.take_back(*buffer);
   process.buffers.mark_freed(*buffer, call.site());
 }

@@ -23,10 +23,12 @@ struct Pool : Handled {
 
   void add(uint64_t bytes);
   void trim(uint64_t keep);
+  void limit_to(uint64_t bytes);
 
   Device& device;
   std::set<const Device*> peers;  // The other devices that may use its memory.
   uint64_t used = 0, used_high = 0, reserved = 0, reserved_high = 0, release_threshold = 0;
+  uint64_t most_bytes = UINT64_MAX;
   std::map<int, int> reuse_policies;
 };
 
@@ -35,7 +37,11 @@ struct Heap {
   Heap(Handles& handles, Device& device)
       : default_pool(std::make_shared<Pool>(handles, device)), graph_pool(std::make_shared<Pool>(handles, device)) {}
 
+  // When the host has waited, each pool gives back what it holds beyond its release threshold.
+  void trim_pools();
+
   uint64_t used_bytes = 0;
+  std::set<std::shared_ptr<Pool>> pools_with_spare;
   const std::shared_ptr<Pool> default_pool, graph_pool;
   std::shared_ptr<Pool> current_pool = default_pool;
 };
@@ -104,7 +110,7 @@ class Buffers {
 
 // Allocates at once and gives the buffer to the program, as cudaMalloc does.
 Buffer& allocate_now(Call& call, Family family, engine::MemoryKind kind, uint64_t size);
-// Waits for the devices first, as cudaFree does. A null address is no error.
+// As cudaFree does, this waits for the devices first, unless the memory is a pool's. A null address is no error.
 void free_now(Call& call, uint64_t address, Family family);
 
 }  // namespace warpwise::core

@@ -29,18 +29,9 @@ Status error_for(device::Limit limit, const Module& module) {
   }
 }
 
-// The launch will not run, so whatever it points to stays unwritten for a reason that is already known.
-void excuse_arguments(Process& process, const KernelLaunch& launch) {
-  for (size_t offset = 0; offset + sizeof(uint64_t) <= launch.parameters.size(); offset += sizeof(uint64_t)) {
-    uint64_t address = 0;
-    std::memcpy(&address, &launch.parameters[offset], sizeof address);
-    if (const engine::Allocation* allocation = process.machine.memory().find(address))
-      process.suite.excuse(*allocation);
-  }
-}
-
 [[noreturn]] void reject(Process& process, const KernelLaunch& launch, Status status, report::Finding finding) {
-  excuse_arguments(process, launch);
+  // The launch will not run, so whatever it points to stays unwritten for a reason that is already known.
+  for (const engine::Allocation* allocation : pointees_of(launch)) process.suite.excuse(*allocation);
   finding.kernel = launch.function->kernel->name;
   finding.notes.push_back({"the kernel does not run, and only cudaGetLastError would tell"});
   throw ApiError{status, std::move(finding)};
@@ -80,6 +71,24 @@ std::vector<uint8_t> pack_arguments(const engine::Kernel& kernel, const LaunchCa
   return packed;
 }
 
+// The least size of at least `bytes` that a multiprocessor's shared memory can be set to.
+uint64_t carveout_for(const device::Architecture& architecture, uint64_t bytes) {
+  if (architecture.capability() == 75) bytes = std::max<uint64_t>(bytes, 32 << 10);
+  for (const uint64_t kibibytes : {8, 16, 32, 64, 100, 132, 164, 196}) {
+    if (bytes <= kibibytes << 10)
+      return std::min<uint64_t>(kibibytes << 10, architecture.shared_bytes_per_multiprocessor);
+  }
+  return architecture.shared_bytes_per_multiprocessor;
+}
+
+uint64_t carveout_percent(const Function& function) {
+  constexpr int kPreferL1 = 2, kPreferEqual = 3;  // As cudaFuncCache has them.
+  if (function.preferred_carveout >= 0) return function.preferred_carveout;
+  const int preference =
+      function.cache_preference != 0 ? function.cache_preference : function.module.device.settings.cache_preference;
+  return preference == kPreferL1 ? 0 : preference == kPreferEqual ? 50 : 100;
+}
+
 }  // namespace
 
 void check_clusters(Process& process, const KernelLaunch& launch) {
@@ -96,7 +105,8 @@ KernelLaunch prepare_launch(Call& call, Device& device, const LaunchCall& reques
                       pack_arguments(*function.kernel, request),
                       request.cooperative,
                       request.kernel,
-                      request.cluster};
+                      request.cluster,
+                      request.dependent};
   check_limits(call.process, launch);
   check_clusters(call.process, launch);
   return launch;
@@ -122,6 +132,17 @@ void launch(Call& call, const LaunchCall& request, Handle handle) {
   }
 }
 
+std::vector<const engine::Allocation*> pointees_of(const KernelLaunch& launch) {
+  const Buffers& buffers = launch.function->module.device.process.buffers;
+  std::vector<const engine::Allocation*> pointees;
+  for (size_t offset = 0; offset + sizeof(uint64_t) <= launch.parameters.size(); offset += sizeof(uint64_t)) {
+    uint64_t address = 0;
+    std::memcpy(&address, &launch.parameters[offset], sizeof address);
+    if (const engine::Allocation* allocation = buffers.allocation_near(address)) pointees.push_back(allocation);
+  }
+  return pointees;
+}
+
 uint32_t registers_of(const Function& function) {
   return perf::registers_on(function.module.device.profile, *function.kernel, function.compiled_registers);
 }
@@ -141,6 +162,23 @@ uint32_t blocks_per_multiprocessor(const Function& function, uint32_t threads, u
   if (dynamic_shared_bytes > dynamic_shared_limit(function)) return 0;
   const uint64_t shared_bytes = function.kernel->static_shared_bytes + dynamic_shared_bytes;
   return device::occupancy(architecture_of(function), {threads, registers_of(function), shared_bytes}).blocks;
+}
+
+uint32_t promised_blocks(const Function& function, uint32_t threads, uint64_t dynamic_shared_bytes) {
+  const device::Architecture& architecture = architecture_of(function);
+  uint64_t blocks = blocks_per_multiprocessor(function, threads, dynamic_shared_bytes);
+  const uint64_t taken =
+      device::round_up(function.kernel->static_shared_bytes + dynamic_shared_bytes + architecture.reserved_shared_bytes,
+                       architecture.shared_unit);
+  if (blocks != 0 && architecture.major >= 7 && taken != 0) {
+    const uint64_t wanted = architecture.shared_bytes_per_multiprocessor * carveout_percent(function) / 100;
+    blocks = std::min(blocks, carveout_for(architecture, std::max(wanted, taken)) / taken);
+  }
+  if (architecture.major >= 9 && function.barriers != 0) {
+    const uint64_t barriers = architecture.max_blocks_per_multiprocessor * (architecture.major <= 10 ? 2 : 1);
+    blocks = std::min(blocks, barriers / function.barriers);
+  }
+  return blocks;
 }
 
 }  // namespace warpwise::core

@@ -14,6 +14,7 @@ struct LaunchCall {
   std::optional<std::span<const uint8_t>> packed_arguments;
   bool cooperative = false;
   std::optional<device::Dim3> cluster;
+  bool dependent = false;
 };
 
 // Copies the arguments. Throws if the device could not launch it.
@@ -24,9 +25,14 @@ void check_clusters(Process& process, const KernelLaunch& launch);
 void launch(Call& call, const LaunchCall& request, Handle stream);
 std::unique_ptr<Job> launch_job(KernelLaunch launch, const report::HostSite& site);
 
+// The allocations that its arguments point into.
+std::vector<const engine::Allocation*> pointees_of(const KernelLaunch& launch);
+
 uint32_t registers_of(const Function& function);
 uint32_t max_threads_of(const Function& function);
 uint64_t dynamic_shared_limit(const Function& function);
 uint32_t blocks_per_multiprocessor(const Function& function, uint32_t threads, uint64_t dynamic_shared_bytes);
+// What the occupancy calls answer. They also count named barriers, and take the wish for a carve-out as granted.
+uint32_t promised_blocks(const Function& function, uint32_t threads, uint64_t dynamic_shared_bytes);
 
 }  // namespace warpwise::core

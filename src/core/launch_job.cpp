@@ -3,6 +3,7 @@
 
 #include "checks/host/pointers.hpp"
 #include "core/clusters.hpp"
+#include "core/held_signals.hpp"
 #include "core/launch.hpp"
 #include "core/reach.hpp"
 
@@ -49,11 +50,14 @@ class LaunchJob final : public Job {
         return State::kFinished;
       case engine::Outcome::kStalled:
         stalled_ = true;
+        signals_.release();  // The program runs on, and nothing here would notice a signal.
         return launch_->epoch() != epoch ? State::kMoved : State::kStuck;
       case engine::Outcome::kYielded:
         stalled_ = true;
+        signals_.release();
         return State::kMoved;
       case engine::Outcome::kStopped:
+        signals_.release();
         stop_for_timeout();
       case engine::Outcome::kOutOfMemory:
         stop_for_memory();
@@ -90,7 +94,7 @@ class LaunchJob final : public Job {
     checks_ = process_.suite.observe(kernel_);
     profile_ = process_.profiler.observe(kernel_, command_.function->compiled_registers);
     if (device_coverage() != Coverage::kNone || follows_host_memory())
-      footprint_.emplace(device_coverage(), follows_host_memory());
+      footprint_.emplace(device_coverage(), follows_host_memory(), command_.dependent);
     if (auto map = reach_of(device_)) reach_.emplace(std::move(map), device_.ordinal, process_.reporter);
     std::vector<engine::Observer*> observers;
     observers.reserve(checks_.size() + 3);
@@ -130,7 +134,7 @@ class LaunchJob final : public Job {
     if (++progress_calls_ > kCallsInFirstSecond && reporter.settings().show_progress) {
       reporter.send(report::Progress{kernel_.name, done, command_.grid.volume()});
     }
-    return !reporter.stop_requested();
+    return !signals_.poll() && !reporter.stop_requested();
   }
 
   void finish(Effects& effects) {
@@ -173,6 +177,7 @@ class LaunchJob final : public Job {
   std::optional<checks::host::FootprintObserver> footprint_;
   std::optional<checks::host::ReachObserver> reach_;
   std::optional<engine::Launch> launch_;
+  HeldSignals signals_;
   unsigned progress_calls_ = 0;
   bool stalled_ = false;
 };

@@ -55,6 +55,21 @@ std::optional<uint32_t> launch_bound_of(const ptx::Function& entry) {
   return std::nullopt;
 }
 
+// They are taken from 0 up, and all of them for a number that is computed.
+uint32_t barriers_needed(const engine::Site& site) {
+  constexpr uint32_t kAll = 16;
+  const auto& operands = site.instruction->operands;
+  const size_t at = site.facts.has(engine::Modifier::kReduce) ? 1 : 0;
+  if (!site.facts.is(engine::Operation::kBarrier) || site.facts.has(engine::Modifier::kWarp) || at >= operands.size())
+    return 0;
+  return operands[at].kind == ptx::Operand::Kind::kInteger ? operands[at].bits % kAll + 1 : kAll;
+}
+
+bool calls(const engine::Site& site, std::string_view name) {
+  return site.facts.is(engine::Operation::kCall) &&
+         std::ranges::count(site.instruction->operands, name, &ptx::Operand::name) > 0;
+}
+
 void build(Module& module, const std::vector<std::string>& texts, const Module* twin) {
   std::vector<ptx::Module> parsed;
   std::vector<std::string> variables;
@@ -83,6 +98,11 @@ Function::Function(Handles& handles, Module& module, std::string symbol, const e
       symbol(std::move(symbol)),
       kernel(&kernel),
       launch_bound(launch_bound_of(*kernel.entry)) {
+  for (const engine::Site& site : kernel.sites) {
+    barriers = std::max(barriers, barriers_needed(site));
+    prints |= calls(site, "vprintf");
+    uses_heap |= calls(site, "malloc") || calls(site, "free");
+  }
   for (const std::string& cubin : module.cubins) {
     const std::span bytes(reinterpret_cast<const uint8_t*>(cubin.data()), cubin.size());
     if (!compiled_registers) compiled_registers = perf::compiled_registers(bytes, this->symbol);

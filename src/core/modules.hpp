@@ -22,9 +22,11 @@ struct Function : Handled {
   const engine::Kernel* const kernel;
   std::optional<uint32_t> compiled_registers, launch_bound;
   std::optional<uint64_t> max_dynamic_shared_bytes;
-  int preferred_carveout = -1, cluster_policy = 0;
+  int preferred_carveout = -1, cache_preference = 0, cluster_policy = 0;
   std::array<uint32_t, 3> cluster_sides{};  // As its attributes were set.
   bool allows_large_clusters = false;
+  uint32_t barriers = 0;  // How many of the hardware's each block takes.
+  bool prints = false, uses_heap = false;
 };
 
 struct Module : Handled {

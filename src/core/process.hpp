@@ -6,6 +6,7 @@
 #include <deque>
 #include <mutex>
 
+#include "checks/host/graph_sources.hpp"
 #include "core/capture.hpp"
 #include "core/device.hpp"
 #include "core/libraries.hpp"
@@ -37,6 +38,7 @@ class Process {
   engine::Machine machine;
   checks::Suite suite{reporter.settings().checks, machine, reporter};
   checks::host::MissingSync missing_sync{machine.memory(), reporter, reporter.wants(report::Kind::kMissingSync)};
+  checks::host::GraphSources graph_sources;
   perf::Profiler profiler{reporter.settings(), reporter};
   Scheduler scheduler{lock, suite, missing_sync};
   Buffers buffers{*this};
@@ -44,6 +46,7 @@ class Process {
   Libraries libraries{*this};
   Captures captures;
   std::deque<Device> devices;
+  uint32_t created_streams = 0;
   bool may_overlap = false;  // There has been more than one stream, so two operations can be under way at once.
 };
 

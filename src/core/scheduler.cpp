@@ -60,11 +60,14 @@ uint32_t Scheduler::open_timeline(Health& health) {
   return timelines_.size() - 1;
 }
 
-Marks Scheduler::tails(const Health* device) const {
+Marks Scheduler::tails(const Health* device) {
+  std::erase_if(used_, [&](uint32_t timeline) {
+    const Mark& last = tail(timeline);
+    return last->reached && last->ns <= host_ns_ && host_has_waited_for(last);
+  });
   Marks marks;
-  marks.reserve(timelines_.size());
-  for (const Timeline& timeline : timelines_) {
-    if (device == nullptr || timeline.health == device) marks.push_back(timeline.tail);
+  for (const uint32_t timeline : used_) {
+    if (device == nullptr || timelines_[timeline].health == device) marks.push_back(tail(timeline));
   }
   return marks;
 }
@@ -77,7 +80,8 @@ Marks Scheduler::unreached_tails() const {
 
 Mark Scheduler::enqueue(uint32_t timeline, Operation operation) {
   auto milestone = std::make_shared<Milestone>();
-  auto& [queue, health, tail] = timelines_[timeline];
+  auto& [queue, health, tail, ticks] = timelines_[timeline];
+  used_.insert(timeline);
   operation.after.push_back(std::exchange(tail, milestone));
   operation.activity.moment.timeline = timeline;
   queue.push_back({std::move(operation), milestone});
@@ -89,12 +93,17 @@ Mark Scheduler::enqueue(uint32_t timeline, Operation operation) {
 void Scheduler::begin(Queued& queued) {
   checks::host::Activity& activity = queued.operation.activity;
   queued.milestone->ns = host_ns_;
-  missing_sync_.add_host_knowledge(activity.clock);
-  for (const Mark& mark : queued.operation.after) {
+  const uint32_t timeline = activity.moment.timeline;
+  uint64_t& ticks = timelines_[timeline].ticks;
+  const Marks& after = queued.operation.after;
+  for (const Mark& mark : after) {
+    // The last is the timeline's own. Any other way to the operation before this one is a full wait for it.
+    if (&mark == &after.back() && activity.clock.covers({timeline, ticks})) activity.overtakes = false;
     activity.clock.join(mark->clock);
     queued.milestone->ns = std::max(queued.milestone->ns, mark->ns);
   }
-  if (queued.operation.job) activity.moment = activity.clock.advance(activity.moment.timeline);
+  missing_sync_.drop_host_knowledge(activity.clock);
+  if (queued.operation.job) activity.clock.set(activity.moment = {timeline, ++ticks});
 }
 
 // Returns whether anything happened.

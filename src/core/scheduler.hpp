@@ -76,8 +76,8 @@ class Scheduler {
   uint32_t open_timeline(Health& health);
   void close_timeline(uint32_t timeline) { closed_.push_back(timeline); }
   const Mark& tail(uint32_t timeline) const { return timelines_[timeline].tail; }
-  // Of one device, or with null of all.
-  Marks tails(const Health* device = nullptr) const;
+  // Of one device, or with null of all. Those that the host has waited for may be left out.
+  Marks tails(const Health* device = nullptr);
   Marks unreached_tails() const;
 
   Mark enqueue(uint32_t timeline, Operation operation);
@@ -103,6 +103,7 @@ class Scheduler {
     std::deque<Queued> queue;
     Health* health = nullptr;
     Mark tail = std::make_shared<Milestone>(Milestone{.reached = true});
+    uint64_t ticks = 0;
   };
 
   bool try_front(uint32_t timeline);
@@ -123,6 +124,7 @@ class Scheduler {
   std::deque<Timeline> timelines_;
   std::deque<uint32_t> closed_;
   std::set<uint32_t> busy_;
+  std::set<uint32_t> used_;                 // Since `tails` last found that the host had waited for them.
   std::deque<uint32_t> on_host_;            // Timelines whose first operation is a host function that may run.
   std::thread host_thread_, retry_thread_;  // Started when first needed.
   bool shutting_down_ = false;

@@ -24,7 +24,8 @@ class LifetimeJob final : public Job {
     } else if (allocation.freed.exchange(false)) {
       allocation.storage.mark_unwritten(0, allocation.size);
     }
-    effects.footprint.push_back({&allocation, true, {0, allocation.size}});
+    effects.footprint.push_back(
+        {.allocation = &allocation, .writes = true, .bytes = {0, allocation.size}, .lifetime = true});
     return State::kFinished;
   }
 
@@ -44,10 +45,13 @@ struct Prepare {
   void operator()(const ChildGraph&) {}
   void operator()(const RecordEvent&) {}
   void operator()(KernelLaunch& launch) {
+    device.settings.printf_fixed |= launch.function->prints;
+    device.settings.heap_fixed |= launch.function->uses_heap;
     operation.activity.kernel = launch.function->kernel;
     operation.job = launch_job(std::move(launch), source.site);
   }
   void operator()(const Copy& copy) {
+    if (copy.returns_when_staged) operation.activity.staged_bytes = copy.extent.bytes();
     operation.job = copy_job(device, copy, source, copy.may_reuse_source && !runs_at_once());
   }
   void operator()(const Fill& fill) { operation.job = fill_job(device, fill, source); }
@@ -110,6 +114,10 @@ Mark Stream::enqueue(Command command, const Source& source, Marks after, bool aw
   Operation operation{.after = std::move(after)};
   operation.activity = {source.call, nullptr, source.site, role, created_at, {timeline}};
   operation.activity.awaited = awaited;
+  operation.activity.stream_number = number;
+  const auto* launch = std::get_if<KernelLaunch>(&command);
+  operation.activity.overtakes =
+      std::exchange(ends_with_launch_, launch != nullptr) && launch != nullptr && launch->dependent;
   add_implicit_order(operation.after);
   std::visit(Prepare{device.process, device, source, operation}, command);
   if (is_legacy()) {
@@ -143,6 +151,8 @@ Mark submit(Call& call, Stream& stream, Command command, Marks after, bool await
     return nullptr;
   }
   if (stream.is_legacy()) call.process.captures.forbid_legacy_stream(stream.device);
+  if (const auto* launch = std::get_if<KernelLaunch>(&command))
+    call.process.captures.note_bystander(call, stream, *launch);
   return stream.enqueue(std::move(command), call.source(), std::move(after), awaited);
 }
 

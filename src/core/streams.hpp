@@ -42,11 +42,14 @@ class Stream : public Handled {
   int priority = 0;
   Handle context;  // In which the program created it.
   report::HostSite created_at;
+  uint32_t number = 0;  // Counts the streams that the program created.
   Attributes attributes;
   CapturePoint capturing;
 
  private:
   void add_implicit_order(Marks& after) const;
+
+  bool ends_with_launch_ = false;
 };
 
 struct Event : Handled {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "checks/host/pointers.hpp"
 #include "engine/execute/fault.hpp"
 
 namespace warpwise::core {
@@ -55,16 +56,21 @@ bool announce(Process& process, const Source& source, std::span<const Operand> o
 class CopyJob final : public Job {
  public:
   CopyJob(Device& device, const Copy& copy, Source source, bool staged)
-      : device_(device), source_(std::move(source)), operands_(operands_of(device.process, copy)) {
+      : device_(device),
+        source_(std::move(source)),
+        operands_(operands_of(device.process, copy)),
+        in_graph_(!copy.may_reuse_source) {
     if (staged && from_.pageable() && !to_.pageable()) stage();
   }
 
   State advance(Effects& effects) override {
     if (to_.extent.empty() || (device_.health.failed() && to_.on_host())) return State::kFinished;
+    if (in_graph_ && outlived_host_memory()) return State::kFinished;
     if (!announce(device_.process, source_, operands_, effects)) return State::kFinished;
     const engine::OriginId origin = from_.on_device() && to_.on_device() ? origin_of_source() : 0;
     to_.extent.each_row(
         [&](uint64_t row, uint64_t slice) { copy_row(to_.offset(row, slice), from_.offset(row, slice), origin); });
+    if (to_.on_device() && !from_.on_device()) device_.process.suite.unset_memory.on_upload(to_, source_.site);
     const auto route =
         to_.on_host() || from_.on_host() ? perf::Transfer::kAcrossHostLink : perf::Transfer::kWithinDevice;
     effects.ns = perf::transfer_ns(device_.profile, route, to_.extent.bytes());
@@ -72,6 +78,18 @@ class CopyJob final : public Job {
   }
 
  private:
+  bool outlived_host_memory() const {
+    Process& process = device_.process;
+    for (const Operand& operand : operands_) {
+      auto finding = operand.pageable() ? process.graph_sources.judge(operand) : std::nullopt;
+      if (!finding) continue;
+      process.reporter.add(checks::host::about_call(source_.call, source_.site, std::move(*finding)));
+      if (!to_.pageable()) process.suite.excuse(*to_.allocation);
+      return true;
+    }
+    return false;
+  }
+
   // The program may reuse a pageable source as soon as the call returns.
   void stage() {
     const Extent& extent = from_.extent;
@@ -109,6 +127,7 @@ class CopyJob final : public Job {
   const Source source_;
   std::array<Operand, 2> operands_;
   Operand &to_ = operands_[0], &from_ = operands_[1];
+  const bool in_graph_;
   std::vector<uint8_t> staged_;
 };
 
@@ -154,6 +173,12 @@ std::vector<Device*> other_devices(const Stream& stream, std::span<const Operand
   return others;
 }
 
+void wait_for_turn(Call& call, const Stream& stream, Marks ahead) {
+  if (stream.is_legacy()) call.process.captures.forbid_legacy_stream(stream.device);
+  std::ranges::copy(stream.predecessors(), std::back_inserter(ahead));
+  call.process.scheduler.wait(ahead, stream.device.health, call.site());
+}
+
 template <class CopyOrFill>
 void submit_transfer(Call& call, const CopyOrFill& command, std::optional<Handle> handle, bool waits) {
   const auto stream = call.stream(handle.value_or(nullptr));
@@ -164,6 +189,9 @@ void submit_transfer(Call& call, const CopyOrFill& command, std::optional<Handle
   Marks after;
   for (const Device* other : others)
     std::ranges::copy(other->streams.legacy->predecessors(), std::back_inserter(after));
+  if constexpr (std::is_same_v<CopyOrFill, Copy>) {
+    if (command.returns_when_staged) wait_for_turn(call, *stream, after);
+  }
   const Mark mark = submit(call, *stream, command, std::move(after), waits);
   for (const Device* other : others) other->streams.legacy->enqueue(Nothing{}, {}, {mark});
   if (mark && waits) call.process.scheduler.wait({&mark, 1}, stream->device.health, call.site());
@@ -174,7 +202,13 @@ void submit_transfer(Call& call, const CopyOrFill& command, std::optional<Handle
 void validate(Call& call, const Copy& copy) {
   require(copy.direction >= Direction::kHostToHost && copy.direction <= Direction::kInferred,
           "is given an unknown direction", Status::kInvalidMemcpyDirection);
-  if (!copy.extent.empty()) request(call, operands_of(call.process, copy), Status::kInvalidPitchValue);
+  if (copy.extent.empty()) return;
+  const auto operands = operands_of(call.process, copy);
+  request(call, operands, Status::kInvalidPitchValue);
+  if (copy.may_reuse_source || !call.process.reporter.wants(report::Kind::kUseAfterFree)) return;
+  for (const Operand& operand : operands) {
+    if (operand.pageable()) call.process.graph_sources.watch(operand);
+  }
 }
 
 void validate(Call& call, const Fill& fill) {
@@ -190,8 +224,11 @@ void validate_range(Call& call, uint64_t address, uint64_t size) {
 void transfer(Call& call, Copy copy, std::optional<Handle> stream) {
   copy.may_reuse_source = !call.stream(stream.value_or(nullptr))->capturing.capture;
   const auto [to, from] = operands_of(call.process, copy);
-  const bool always_waits = to.pageable() || (to.on_host() && from.on_host());
-  submit_transfer(call, copy, stream, always_waits || (!stream && !(to.on_device() && from.on_device())));
+  const bool always_waits =
+      to.pageable() || (to.on_host() && from.on_host()) || (copy.may_reuse_any_source && !from.pageable());
+  copy.returns_when_staged = !stream && to.on_device() && from.pageable();
+  submit_transfer(call, copy, stream,
+                  always_waits || (!stream && !copy.returns_when_staged && !(to.on_device() && from.on_device())));
 }
 
 void transfer(Call& call, const Fill& fill, std::optional<Handle> stream) {

@@ -21,7 +21,7 @@ function(warpwise_stand_ins front)
   endforeach()
 endfunction()
 
-foreach(front cudart driver static cublas cufft curand)
+foreach(front cudart driver static cublas cufft curand nvtx)
   add_subdirectory(${front})
 endforeach()
 add_subdirectory(python)

@@ -4,7 +4,9 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <string>
+#include <thread>
 
 __global__ void fill(int* out, int n) {
   const int i = threadIdx.x;
@@ -35,13 +37,35 @@ __global__ void unsupported(int* out) {
 
 __global__ void nothing(int* out) { *out = 1; }
 
+__global__ void overrun_and_spin(unsigned long long* out, volatile int* running) {
+  out[16] = 1;  // [midway]
+  for (unsigned long long i = 0; i != ~0ULL; ++i) {
+    if (atomicAdd(out, 1ULL) == 0) *running = 1;
+  }
+}
+
+// Says "ready" when the launch has been under way for a while.
+void launch_for_ever(int* memory) {
+  int* running = nullptr;
+  cudaMallocHost(&running, sizeof(int));
+  *running = 0;
+  std::thread([running] {
+    while (*static_cast<volatile int*>(running) == 0) usleep(1000);
+    for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 4;) usleep(1000);
+    dprintf(STDOUT_FILENO, "ready\n");
+  }).detach();
+  cudaMemset(memory, 0, 8);
+  overrun_and_spin<<<1, 1>>>(reinterpret_cast<unsigned long long*>(memory), running);
+}
+
 int main(int argc, char** argv) {
   const std::string mistake = argc > 1 ? argv[1] : "";
   int* memory = nullptr;
   cudaMalloc(&memory, 32 * sizeof(int));
   cudaMemset(memory, 0, 32 * sizeof(int));
 
-  const bool overruns = mistake == "overrun" || mistake == "crash" || mistake == "wait";
+  if (mistake == "daemon") closefrom(3);
+  const bool overruns = mistake == "overrun" || mistake == "daemon" || mistake == "crash" || mistake == "wait";
   fill<<<1, 64>>>(memory, overruns ? 33 : 32);  // [launch]
   if (mistake == "warning") agree<<<1, 64>>>(memory);
   if (mistake == "ignored") count<<<1, 64>>>(memory);
@@ -57,8 +81,15 @@ int main(int argc, char** argv) {
   if (mistake == "launches") {
     for (int i = std::strtol(argv[2], nullptr, 10); i > 0; --i) nothing<<<1, 1>>>(memory);
   }
+  if (mistake == "stubborn") std::signal(SIGINT, [](int) { dprintf(STDOUT_FILENO, "no\n"); });
+  if (mistake == "midway" || mistake == "stubborn") launch_for_ever(memory);
   cudaDeviceSynchronize();
 
+  if (mistake == "tidy") {
+    std::signal(SIGTERM, [](int) { sleep(2), _exit(3); });
+    dprintf(STDOUT_FILENO, "ready\n");
+    pause();
+  }
   if (mistake == "crash") std::raise(SIGABRT);
   if (mistake == "where") std::puts(realpath("/proc/self/exe", nullptr));
   if (mistake == "wait") {

@@ -31,6 +31,16 @@ class Recorded(unittest.TestCase):
         self.assertEqual(run(self.source).stdout.split(), sorted(expected))
         self.compare(expected)
 
+    def test_the_rules_are_those_of_an_h100(self):
+        # The card's place on its bus, and features that warpwise may lack.
+        others = [33, 34, 44, 96, 103, 107, 110, 112, 114, *range(116, 120), *range(121, 126), *range(127, 130)]
+        left_out = tuple(f"attribute.{number}:" for number in [*others, *range(139, 146)])
+        printed, recorded = (
+            [line for line in text.splitlines() if not line.startswith(left_out)]
+            for text in (run(HERE / "recorded/rules.cu").stdout, (HERE / "recorded/rules.h100.out").read_text())
+        )
+        self.assertEqual(printed, recorded)
+
     @unittest.skipUnless("WARPWISE_NVCC_12" in os.environ, "WARPWISE_NVCC_12 does not name CUDA 12's nvcc")
     def test_so_does_a_build_with_cuda_12(self):
         expected = recordings("h100.out") | recordings("h100_cuda12.out")

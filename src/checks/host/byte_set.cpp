@@ -80,6 +80,16 @@ void ByteSet::compact() {
   });
 }
 
+void ByteSet::each_run(const std::function<void(uint64_t, uint64_t)>& visit) const {
+  for (const auto& [begin, end] : runs_) visit(begin, end);
+  for (const auto& [first, chunk] : chunks_) {
+    for (uint64_t end = 0, begin = 0; (begin = find_bit(chunk, end, true)) != kChunkBytes;) {
+      end = find_bit(chunk, begin, false);
+      visit(first + begin, first + end);
+    }
+  }
+}
+
 std::optional<uint64_t> ByteSet::first_in(uint64_t begin, uint64_t end) const {
   if (begin >= end_ || end <= begin_) return std::nullopt;
   uint64_t found = end;

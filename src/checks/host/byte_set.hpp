@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -29,6 +30,10 @@ class ByteSet {
 
   std::optional<uint64_t> first_in(uint64_t begin, uint64_t end) const;
   std::optional<uint64_t> any_in_common(const ByteSet& other) const;
+  // Visits all members, in an order that is the same each time. Runs may overlap.
+  void each_run(const std::function<void(uint64_t begin, uint64_t end)>& visit) const;
+  // About how much memory the set takes.
+  uint64_t weight() const { return 64 * runs_.size() + sizeof(Chunk) * chunks_.size(); }
   // True only of equal sets, and always of sets that were built in the same way.
   bool same_as(const ByteSet& other) const { return runs_ == other.runs_ && chunks_ == other.chunks_; }
 

@@ -13,29 +13,37 @@ struct Moment {
   uint64_t tick = 0;
 };
 
-// A vector clock.
+// A vector clock. It lists only the timelines that it knows something of, since a program may have very many.
 class Clock {
  public:
-  uint64_t operator[](uint32_t timeline) const { return timeline < ticks_.size() ? ticks_[timeline] : 0; }
+  uint64_t operator[](uint32_t timeline) const {
+    const auto found = std::ranges::lower_bound(latest_, timeline, {}, &Moment::timeline);
+    return found != latest_.end() && found->timeline == timeline ? found->tick : 0;
+  }
   bool covers(Moment moment) const { return (*this)[moment.timeline] >= moment.tick; }
   bool covers(const Clock& other) const {
-    for (uint32_t timeline = 0; timeline < other.ticks_.size(); ++timeline) {
-      if ((*this)[timeline] < other.ticks_[timeline]) return false;
-    }
-    return true;
+    return std::ranges::all_of(other.latest_, [this](Moment moment) { return covers(moment); });
   }
+  const std::vector<Moment>& latest() const { return latest_; }
 
-  Moment advance(uint32_t timeline) {
-    if (timeline >= ticks_.size()) ticks_.resize(timeline + 1);
-    return {timeline, ++ticks_[timeline]};
-  }
+  void set(Moment moment) { tick_of(moment.timeline) = moment.tick; }
   void join(const Clock& other) {
-    if (other.ticks_.size() > ticks_.size()) ticks_.resize(other.ticks_.size());
-    for (size_t i = 0; i < other.ticks_.size(); ++i) ticks_[i] = std::max(ticks_[i], other.ticks_[i]);
+    for (const Moment moment : other.latest_) {
+      uint64_t& tick = tick_of(moment.timeline);
+      tick = std::max(tick, moment.tick);
+    }
+  }
+  void drop(const Clock& known) {
+    std::erase_if(latest_, [&](Moment moment) { return known.covers(moment); });
   }
 
  private:
-  std::vector<uint64_t> ticks_;
+  uint64_t& tick_of(uint32_t timeline) {
+    const auto at = std::ranges::lower_bound(latest_, timeline, {}, &Moment::timeline);
+    return (at != latest_.end() && at->timeline == timeline ? at : latest_.insert(at, {timeline}))->tick;
+  }
+
+  std::vector<Moment> latest_;  // By timeline.
 };
 
 }  // namespace warpwise::checks::host

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/host/dependent_launch.hpp"
 #include "engine/execute/launch.hpp"
 
 namespace warpwise::checks::host {
@@ -22,17 +23,16 @@ bool is_followed(Coverage coverage, uint64_t block, uint64_t blocks) {
 
 // Accesses that agree in this share one Use, so an unrolled loop costs no more than a rolled one.
 struct Key {
-  Key(const engine::Allocation* allocation, const engine::Site& site, bool writes, Strength strength)
-      : serial(allocation->serial), writes(writes), strength(strength) {
-    const int32_t source = site.instruction->source;
-    line = source < 0 ? 0 : site.module->lines[source].line;
+  explicit Key(const Use& use)
+      : address(use.allocation->address), writes(use.writes), early(use.early), strength(use.strength) {
+    const int32_t source = use.site->instruction->source;
+    line = source < 0 ? 0 : use.site->module->lines[source].line;
   }
-  explicit Key(const Use& use) : Key(use.allocation, *use.site, use.writes, use.strength) {}
   auto operator<=>(const Key&) const = default;
 
-  uint64_t serial;
+  uint64_t address;
   uint32_t line;
-  bool writes;
+  bool writes, early;
   Strength strength;
 };
 
@@ -43,7 +43,9 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
   Watcher(FootprintObserver& owner, size_t sites, uint64_t blocks) : owner_(owner), blocks_(blocks), last_use_(sites) {}
   ~Watcher() override {
     owner_.fences_system_ |= fences_system_;
-    for (auto& [key, use] : uses_) owner_.footprint_.push_back(std::move(use));
+    for (auto& [key, use] : uses_) {
+      if (use.serial == use.allocation->serial) owner_.footprint_.push_back(std::move(use));
+    }
   }
 
   uint32_t begin_block(uint64_t block) override {
@@ -68,9 +70,13 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
   Use& use_of(const engine::Access& access) {
     const bool writes = access.kind != engine::AccessKind::kLoad;
     Use*& last = last_use_[access.site->index];
-    if (last != nullptr && last->allocation == access.allocation && last->writes == writes) return *last;
+    if (last != nullptr && last->serial == access.allocation->serial && last->writes == writes) return *last;
     Use fresh{access.allocation, writes, {}, strength_of(access), access.site};
-    last = &uses_.try_emplace(Key(fresh), std::move(fresh)).first->second;
+    fresh.early = !owner_.early_sites_.empty() && owner_.early_sites_[access.site->index];
+    const Key key(fresh);
+    const auto known = uses_.find(key);
+    const bool is_current = known != uses_.end() && known->second.serial == fresh.serial;
+    last = &(is_current ? known : uses_.insert_or_assign(key, std::move(fresh)).first)->second;
     return *last;
   }
 
@@ -83,6 +89,7 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
 };
 
 std::unique_ptr<engine::BlockObserver> FootprintObserver::watch(const engine::Launch& launch) {
+  if (dependent_ && early_sites_.empty()) early_sites_ = sites_before_wait(launch.kernel());
   return std::make_unique<Watcher>(*this, launch.kernel().sites.size(), launch.config().grid.volume());
 }
 

@@ -20,6 +20,10 @@ struct Use {
   ByteSet bytes;
   Strength strength = Strength::kPlain;
   const engine::Site* site = nullptr;  // In a kernel: one of the instructions on the line that made the accesses.
+  bool early = false;                  // In a dependent launch: before its wait for the launch that it depends on.
+  bool lifetime = false;               // No access, but an allocation or a free in a stream.
+  // A block of the device heap gets another when it is used again.
+  uint64_t serial = allocation != nullptr ? allocation->serial : 0;
 };
 
 using Footprint = std::vector<Use>;
@@ -31,7 +35,8 @@ enum class Coverage : uint8_t { kNone, kSomeBlocks, kEveryBlock };
 class FootprintObserver final : public engine::Observer {
  public:
   // With `host_memory`, every block is followed in memory that the host can see.
-  FootprintObserver(Coverage coverage, bool host_memory) : coverage_(coverage), host_memory_(host_memory) {}
+  FootprintObserver(Coverage coverage, bool host_memory, bool dependent = false)
+      : coverage_(coverage), host_memory_(host_memory), dependent_(dependent) {}
 
   std::unique_ptr<engine::BlockObserver> watch(const engine::Launch& launch) override;
   // Once the launch has finished. `stalled`: it had to wait for something outside itself.
@@ -41,7 +46,8 @@ class FootprintObserver final : public engine::Observer {
   class Watcher;
 
   Coverage coverage_;
-  bool host_memory_;
+  bool host_memory_, dependent_;
+  std::vector<bool> early_sites_;  // Empty unless the launch is a dependent one.
   bool fences_system_ = false;
   Footprint footprint_;
 };

@@ -6,7 +6,8 @@
 // byte, and an innocent access to a page in use is single-stepped so that the page stays protected.
 //
 // All host threads share one clock, since the locks between them cannot be seen. Operations that meet in atomics or
-// flags are taken to have synchronised there, and so are two that were reported, which keeps consequences quiet.
+// flags are taken to have synchronised there, and so are two that were reported, which keeps consequences quiet. A
+// write keeps a digest of its bytes, which shows whether an unordered one stored the same values.
 #pragma once
 
 #include <mutex>
@@ -25,14 +26,16 @@ class MissingSync final : public TrapHandler {
   // memory that is not the host's.
   MissingSync(const engine::Memory& memory, report::Sink& sink, bool reports);
 
-  // Adds to `clock` the operations that the host has waited for.
-  void add_host_knowledge(Clock& clock) const;
+  // What the host has waited for is compared with nothing any more, so clocks can leave it out and stay short.
+  void drop_host_knowledge(Clock& clock) const;
   bool host_has_waited_for(const Clock& clock) const;
 
   // An operation has finished. Returns its clock, with whatever it turned out to follow.
   Clock record(Activity activity, Footprint footprint);
   // The host has waited for all that `clock` covers. Returns the managed and pinned memory that kernels wrote for it.
   std::vector<engine::Allocation*> hand_over(const Clock& clock);
+  // The host frees the allocation without waiting. The finding's message follows the name of the call.
+  std::optional<report::Finding> judge_free(engine::Allocation& allocation);
   // Before the allocation is released.
   void forget(engine::Allocation& allocation);
 
@@ -43,7 +46,8 @@ class MissingSync final : public TrapHandler {
 
  private:
   struct Watched {
-    explicit Watched(uint64_t address) : pages(address) {}
+    explicit Watched(const engine::Allocation& allocation) : serial(allocation.serial), pages(allocation.address) {}
+    const uint64_t serial;
     PendingUses uses;
     PageGuard pages;
   };
@@ -52,7 +56,10 @@ class MissingSync final : public TrapHandler {
   void report_conflicts(Activity& activity, const Use& use);
   void judge_host_access(engine::Allocation& allocation, uint64_t offset, uint64_t size, bool writes);
   void retire(const Clock& clock);
-  void guard(const engine::Allocation& allocation, Watched& watched);
+  bool retire(engine::Allocation& allocation, Moment moment);
+  void report_overtaking(const Activity& activity, const Footprint& footprint);
+  void keep(PendingUses::Entry entry, bool briefly);
+  static void guard_again(Watched& watched, uint64_t begin, uint64_t end);
   Watched* find(engine::Allocation* allocation);
 
   const engine::Memory& memory_;
@@ -61,7 +68,9 @@ class MissingSync final : public TrapHandler {
   mutable std::recursive_mutex mutex_;
   Clock host_;
   std::unordered_map<engine::Allocation*, Watched> watched_;
+  std::unordered_map<uint32_t, std::set<engine::Allocation*>> used_by_;  // Which of those each timeline has uses in.
   std::vector<engine::Allocation*> written_for_host_;
+  bool has_other_streams_ = false;
   uint32_t steps_left_;
 };
 

@@ -3,43 +3,53 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+
 namespace warpwise::checks::host {
 namespace {
 
-int protection_of(const PendingUses::Range& range) { return range.written ? PROT_NONE : PROT_READ; }
+bool protect(uint64_t address, uint64_t size, PageGuard::Trap trap) {
+  constexpr std::array kProtections = {PROT_READ | PROT_WRITE, PROT_READ, PROT_NONE};
+  return mprotect(reinterpret_cast<void*>(address), size, kProtections[static_cast<size_t>(trap)]) == 0;
+}
 
 }  // namespace
 
 uint64_t page_below(uint64_t offset) { return offset / getpagesize() * getpagesize(); }
 uint64_t page_above(uint64_t offset) { return page_below(offset + getpagesize() - 1); }
 
-void PageGuard::protect(uint64_t begin, uint64_t end, int protection) const {
-  mprotect(reinterpret_cast<void*>(address_ + page_below(begin)), page_above(end) - page_below(begin), protection);
-}
-
-bool PageGuard::guard(std::vector<PendingUses::Range> ranges) {
-  for (auto& range : ranges) range = {page_below(range.begin), page_above(range.end), range.written};
-  if (ranges == ranges_ && !opened_) return false;
-  for (const auto& range : ranges_) protect(range.begin, range.end, PROT_READ | PROT_WRITE);
-  for (const auto& range : ranges) protect(range.begin, range.end, protection_of(range));
-  ranges_ = std::move(ranges);
-  opened_ = false;
-  return true;
-}
-
-void PageGuard::open(uint64_t begin, uint64_t end, bool for_writing) {
-  opened_ = true;
-  for (const auto& range : ranges_) {
-    const uint64_t from = std::max(begin, range.begin), to = std::min(end, range.end);
-    if (from < to && (for_writing || range.written))
-      protect(from, to, for_writing ? PROT_READ | PROT_WRITE : PROT_READ);
+template <class Differs>
+bool PageGuard::change(uint64_t begin, uint64_t end, Trap trap, Differs differs) {
+  const uint64_t page = getpagesize();
+  const auto at = [&](uint64_t offset) { return pages_.begin() + std::min<uint64_t>(offset / page, pages_.size()); };
+  const auto stop = at(page_above(end));
+  bool changed = false;
+  for (auto first = at(begin); (first = std::find_if(first, stop, differs)) != stop; changed = true) {
+    const auto last = std::find_if_not(first, stop, differs);
+    if (!protect(address_ + (first - pages_.begin()) * page, (last - first) * page, trap)) {
+      open_all();  // Each stretch is a mapping of its own, and the process has run out of those.
+      return true;
+    }
+    std::fill(first, last, trap);
+    first = last;
   }
+  return changed;
 }
 
-void PageGuard::close(uint64_t offset) {
-  for (const auto& range : ranges_) {
-    if (range.begin <= offset && offset < range.end) protect(offset, offset + 1, protection_of(range));
-  }
+bool PageGuard::tighten(uint64_t begin, uint64_t end, Trap trap) {
+  if (begin >= end) return false;
+  pages_.resize(std::max<uint64_t>(pages_.size(), page_above(end) / getpagesize()));
+  return change(begin, end, trap, [trap](Trap now) { return now < trap; });
+}
+
+bool PageGuard::loosen(uint64_t begin, uint64_t end, Trap trap) {
+  return begin < end && change(begin, end, trap, [trap](Trap now) { return now > trap; });
+}
+
+void PageGuard::open_all() {
+  if (!pages_.empty()) protect(address_, pages_.size() * getpagesize(), Trap::kNever);
+  pages_.clear();
 }
 
 }  // namespace warpwise::checks::host

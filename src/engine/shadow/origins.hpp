@@ -28,7 +28,8 @@ struct Origin {
   uint64_t serial = 0;  // Of their allocation.
   uint64_t offset = 0;  // Of the first that this instruction met there.
   bool loaded_by_library = false;
-  report::HostSite allocated_at;
+  bool from_host = false;  // They are host memory that nothing had set.
+  report::HostSite allocated_at, uploaded_at;
   std::optional<report::Location> loaded_at;
   // The first arithmetic or atomic that consumed unset bytes, or the instruction that lost digits or made a NaN.
   bool computed = false;

@@ -73,6 +73,22 @@ void initialise(core::Process& process) {
   };
 }
 
+void watch_allocator(core::Process& process) {
+  auto* watch = reinterpret_cast<decltype(warpwise_watch_allocator)*>(dlsym(RTLD_DEFAULT, "warpwise_watch_allocator"));
+  if (watch == nullptr) return;
+  watch(checks::host::kFreshWord,
+        process.reporter.wants(report::Kind::kUninitialized) ? checks::host::kMostFilledBytes : 0,
+        [](const void* bytes, size_t size) {
+          if (!forked) existing.load()->graph_sources.before_free(core::address_of(bytes), size);
+        });
+}
+
+void mark_own_work(bool own) {
+  static auto* const mark =
+      reinterpret_cast<decltype(warpwise_mark_own_work)*>(dlsym(RTLD_DEFAULT, "warpwise_mark_own_work"));
+  if (mark != nullptr) mark(own);
+}
+
 // A thread's state must outlast its other objects, whose destructors may call CUDA. So it is only emptied, and that of
 // the main thread not even that, because the static destructors are still to come.
 core::Thread& this_thread() {
@@ -139,7 +155,9 @@ core::Process& process() {
   static core::Process& process = []() -> core::Process& {
     pthread_atfork(nullptr, nullptr, [] { forked = initialised; });
     try {
-      return *(existing = new core::Process(reporter()));
+      existing = new core::Process(reporter());
+      watch_allocator(*existing);
+      return *existing;
     } catch (const std::exception& error) {
       reporter().stop(report::Failure{error.what()}, core::kCannotRun);
     }
@@ -167,7 +185,9 @@ Status dispatch_erased(const char* name, AfterError after_error, const void* bod
             driver_name != nullptr ? core::Api::kDriver : core::Api::kRuntime, per_thread_default);
   if (forked) return failure(call, Status::kInitializationError);
   const InterpretedCall interpreted(call.name);
+  mark_own_work(true);
   const Status status = attempt(call, after_error, body, invoke);
+  mark_own_work(false);
   channel_reporter().break_after_error();
   return status;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,6 +13,13 @@ extern "C" {
 // The preloaded library has a variable of this type, warpwise_system_call_hook. Once it is set, it is called before a
 // system call reads or writes the program's memory.
 typedef void (*WarpwiseSystemCallHook)(const void* bytes, size_t size, bool writes);
+
+// These two are the preloaded library's. If the program has libc's own allocator, then from now on malloc fills blocks
+// of up to `most_bytes` with the word, and free tells the hook first. Neither happens on a thread that does our own
+// work.
+typedef void (*WarpwiseFreeHook)(const void* bytes, size_t size);
+void warpwise_watch_allocator(uint32_t word, size_t most_bytes, WarpwiseFreeHook hook);
+void warpwise_mark_own_work(bool own);
 
 // A compiler in this process has made this cubin from this PTX.
 void warpwise_note_cubin(const char* cubin, const char* ptx);

@@ -19,7 +19,7 @@ Function& function_of(Call& call, const void* kernel);
 // `extra` is the driver's list of options, of which one holds packed arguments.
 LaunchCall launch_call(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                        void** extra = nullptr);
-// Attributes that let a launch start early, or that tune caches and priorities, change no result and are passed over.
+// Attributes that tune caches and priorities change no result and are passed over.
 void apply_attribute(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value, LaunchCall& request);
 void launch_with_attributes(Call& call, LaunchCall request, const cudaLaunchConfig_t& config);
 cudaFuncAttributes attributes_of(const Function& function);

@@ -244,12 +244,23 @@ cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cud
   });
 }
 
-// The attributes are hints about when and where the sources may be read.
+// Each set of attributes holds from its first use to that of the next.
 cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes, size_t count,
-                                 cudaMemcpyAttributes* /*attributes*/, size_t* /*first_uses*/,
-                                 size_t /*attribute_count*/, cudaStream_t stream) {
+                                 cudaMemcpyAttributes* attributes, size_t* first_uses, size_t attribute_count,
+                                 cudaStream_t handle) {
   return serve([&](Call& call) {
-    for (size_t i = 0; i < count; ++i) transfer(call, linear_copy(to[i], from[i], sizes[i], cudaMemcpyDefault), stream);
+    const auto stream = call.stream(handle);
+    require(!stream->is_legacy(), "cannot use the default stream");
+    require(!stream->capturing.capture, "cannot be captured into a graph", Status::kStreamCaptureUnsupported);
+    require(attribute_count != 0 && given(first_uses) == 0, "is given no attributes for its first copy");
+    for (const cudaMemcpyAttributes& set : std::span(&given(attributes), attribute_count))
+      require(set.srcAccessOrder != cudaMemcpySrcAccessOrderInvalid, "is given attributes without a srcAccessOrder");
+    for (size_t i = 0, set = 0; i < count; ++i) {
+      while (set + 1 < attribute_count && first_uses[set + 1] <= i) ++set;
+      Copy copy = linear_copy(to[i], from[i], sizes[i], cudaMemcpyDefault);
+      copy.may_reuse_any_source = attributes[set].srcAccessOrder == cudaMemcpySrcAccessOrderDuringApiCall;
+      transfer(call, copy, handle);
+    }
   });
 }
 

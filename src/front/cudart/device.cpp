@@ -1,6 +1,7 @@
 // Devices
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstdio>
 #include <cstring>
 
@@ -38,8 +39,26 @@ uint64_t& limit_of(Call& call, cudaLimit limit) {
   }
 }
 
+void set_limit(Call& call, cudaLimit limit, size_t value) {
+  call.process.captures.forbid_unless_relaxed(call);
+  require(limit != cudaLimitStackSize || value <= kMaxStackBytes,
+          "asks for more than 512 KiB of stack for each thread");
+  Device& device = call.device();
+  const bool heap = limit == cudaLimitMallocHeapSize;
+  if (heap ? device.settings.heap_fixed : limit == cudaLimitPrintfFifoSize && device.settings.printf_fixed) {
+    if (value <= limit_of(call, limit)) fail(Status::kInvalidValue);  // The program has the room that it asks for.
+    misuse(
+        Status::kInvalidValue,
+        fmt::format("cannot change this limit after the launch of a kernel that calls {}", heap ? "malloc" : "printf"),
+        "set it before the first launch");
+  }
+  if (limit == cudaLimitStackSize || limit == cudaLimitPersistingL2CacheSize) device.synchronize(call.site());
+  limit_of(call, limit) = value;
+}
+
 void set_flags(Device& device, unsigned flags) {
   require_flags(flags, cudaDeviceMask);
+  require(std::popcount(flags & cudaDeviceScheduleMask) <= 1, "is given more than one way of scheduling");
   device.primary->flags = flags;
 }
 
@@ -140,11 +159,7 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return serve([&](Call& call) {
-    require(limit != cudaLimitStackSize || value <= kMaxStackBytes,
-            "asks for more than 512 KiB of stack for each thread");
-    limit_of(call, limit) = value;
-  });
+  return serve([&](Call& call) { set_limit(call, limit, value); });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {

@@ -152,7 +152,7 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGra
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
   return serve([&](Call& call) {
-    auto& [function, grid, block, shared_bytes, arguments, cooperative, named_by, cluster] =
+    auto& [function, grid, block, shared_bytes, arguments, cooperative, named_by, cluster, dependent] =
         command_in<KernelLaunch>(call, node);
     std::vector<void*>& pointers = call.find<Node>(node)->argument_pointers;
     pointers.clear();

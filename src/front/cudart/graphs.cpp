@@ -36,6 +36,7 @@ bool depends(const Node& node, const Node& on) {
 
 void instantiate(Call& call, cudaGraphExec_t* handle, cudaGraph_t graph, unsigned long long flags) {
   if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) unsupported("a graph that kernels launch");
+  call.process.captures.forbid_unless_relaxed(call);
   const auto executable = call.make<Executable>(*call.find<Graph>(graph), call.device().streams);
   executable->flags = flags;
   executable->frees_on_launch = (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0;
@@ -64,7 +65,11 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return serve([&](Call& call) { given(clone) = call.hand_out(call.find<Graph>(graph)->clone()); });
+  return serve([&](Call& call) {
+    const auto original = call.find<Graph>(graph);
+    require(!original->has_memory_nodes(), "is given a graph that allocates or frees memory", Status::kNotSupported);
+    given(clone) = call.hand_out(original->clone());
+  });
 }
 
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* node, cudaGraphNode_t original, cudaGraph_t clone) {

@@ -68,7 +68,7 @@ void set_attribute(Function& function, cudaFuncAttribute attribute, int value) {
 void occupancy(Call& call, int* blocks, const void* kernel, int threads, size_t shared_bytes) {
   const Function& function = function_of(call, kernel);
   require(threads > 0, "is given a block without threads");
-  given(blocks) = static_cast<int>(blocks_per_multiprocessor(function, threads, shared_bytes));
+  given(blocks) = static_cast<int>(promised_blocks(function, threads, shared_bytes));
 }
 
 }  // namespace
@@ -106,7 +106,11 @@ void launch_with_attributes(Call& call, LaunchCall request, const cudaLaunchConf
   for (const auto& [id, padding, value] : std::span(config.attrs, config.numAttrs)) {
     apply_attribute(id, value, request);
     if (id == cudaLaunchAttributeProgrammaticEvent) events.push_back(value.programmaticEvent.event);
-    if (id == cudaLaunchAttributeLaunchCompletionEvent) events.push_back(value.launchCompletionEvent.event);
+    if (id == cudaLaunchAttributeProgrammaticStreamSerialization)
+      request.dependent = value.programmaticStreamSerializationAllowed != 0;
+    // It says only that the blocks have started.
+    if (id == cudaLaunchAttributeLaunchCompletionEvent)
+      record_event(call, value.launchCompletionEvent.event, config.stream);
   }
   launch(call, request, config.stream);
   for (cudaEvent_t event : events) record_event(call, event, config.stream);
@@ -212,8 +216,8 @@ cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribu
   });
 }
 
-cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache /*hint*/) {
-  return serve([&](Call& call) { function_of(call, kernel); });
+cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache cache) {
+  return serve([&](Call& call) { function_of(call, kernel).cache_preference = cache; });
 }
 
 cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, cudaSharedMemConfig /*hint*/) {

@@ -96,6 +96,9 @@ cudaError_t cudaFreeHost(void* pointer) {
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return serve([&](Call& call) {
+    call.process.captures.forbid_unless_relaxed(call);
+    require_flags(
+        flags, cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly);
     require(pointer != nullptr && size != 0, "is given no memory");
     require(!engine::Memory::in_arena(address_of(pointer)), "is given memory that CUDA allocated");
     const auto buffer = call.process.buffers.register_host(call.context(), pointer, size, call.site());
@@ -172,7 +175,10 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise adv
 cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, cudaMemLocation location, unsigned /*flags*/,
                                  cudaStream_t stream) {
   return serve([&](Call& call) {
+    Captures::forbid_in(*call.stream(stream));
     check_managed(call, pointer, size);
+    if (size == 0) fail(Status::kInvalidValue);  // An empty array meets this, and loses nothing by it.
+    require(location.type != cudaMemLocationTypeInvalid, "is given a location without a type");
     check_location(call, location);
     submit(call, stream, Nothing{});
   });
@@ -180,7 +186,12 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, cudaMemLocati
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned flags) {
   return serve([&](Call& call) {
+    Captures::forbid_in(*call.stream(stream));
+    call.process.captures.forbid_unless_relaxed(call);
     check_managed(call, pointer, size);
+    const Allocation& whole = *call.process.buffers.allocation_near(address_of(pointer));
+    require(address_of(pointer) == whole.address && (size == 0 || size == whole.size),
+            "is given only a part of a buffer");
     if (flags == cudaMemAttachSingle && call.stream(stream)->is_legacy()) fail(Status::kInvalidValue);
     submit(call, stream, Nothing{});
   });

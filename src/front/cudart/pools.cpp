@@ -8,15 +8,38 @@ namespace {
 // Without a pool, the current one of the stream's device is meant.
 void allocate_in_stream(Call& call, void** pointer, size_t size, std::shared_ptr<Pool> pool, cudaStream_t handle) {
   const auto stream = call.stream(handle);
+  if (!stream->capturing.capture) call.process.captures.forbid_unless_relaxed(call);
   given(pointer) = nullptr;
   if (size == 0) return;
   if (!pool) pool = stream->device.heap.current_pool;
+  if (!stream->capturing.capture && size > pool->most_bytes - pool->used) fail(Status::kMemoryAllocation);
   Device& device = pool->device;
   const auto buffer = call.process.buffers.allocate(*device.primary, Family::kDevice,
                                                     warpwise::engine::MemoryKind::kDevice, size, call.site());
   buffer->pool = stream->capturing.capture ? device.heap.graph_pool : std::move(pool);
   submit(call, *stream, AllocateMemory{buffer});
   *pointer = pointer_to(buffer->allocation.address);
+}
+
+void free_in_stream(Call& call, uint64_t address, Stream& stream) {
+  const Buffers& buffers = call.process.buffers;
+  const warpwise::engine::Allocation* allocation = buffers.allocation_near(address);
+  const Buffer* buffer = allocation != nullptr ? buffers.buffer_of(*allocation) : nullptr;
+  if (buffer != nullptr && allocation->kind == warpwise::engine::MemoryKind::kManaged)
+    misuse(Status::kNotSupported, "cannot free managed memory", "call cudaFree");
+  if (!stream.capturing.capture) {
+    call.process.captures.forbid_unless_relaxed(call);
+  } else if (buffer == nullptr || buffer->pool != buffer->device.heap.graph_pool) {
+    misuse(Status::kInvalidValue, "is captured, but its memory was not allocated by a graph",
+           "free it after the capture, or allocate it inside with cudaMallocAsync");
+  }
+  submit(call, stream, FreeMemory{address});
+}
+
+// The marks of the highest use can only be reset.
+void reset_mark(uint64_t& mark, const void* value) {
+  require(given(static_cast<const uint64_t*>(value)) == 0, "can only set a high mark to 0");
+  mark = 0;
 }
 
 // Null for a policy of reuse.
@@ -57,14 +80,16 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t p
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return serve([&](Call& call) {
-    if (pointer != nullptr) submit(call, stream, FreeMemory{address_of(pointer)});
+    if (pointer != nullptr) free_in_stream(call, address_of(pointer), *call.stream(stream));
   });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   return serve([&](Call& call) {
     const cudaMemPoolProps& wanted = given(properties);
-    given(pool) = call.make<Pool>(device_at(call, wanted.location, wanted.allocType))->hand_out(nullptr);
+    const auto created = call.make<Pool>(device_at(call, wanted.location, wanted.allocType));
+    if (wanted.maxSize != 0) created->limit_to(wanted.maxSize);
+    given(pool) = created->hand_out(nullptr);
   });
 }
 
@@ -122,6 +147,7 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
     const auto pool = call.find<Pool>(handle);
     if (uint64_t* bytes = counter(*pool, attribute)) {
       require(bytes != &pool->used && bytes != &pool->reserved, "is given an attribute that can only be read");
+      if (bytes != &pool->release_threshold) return reset_mark(*bytes, value);
       *bytes = given(static_cast<uint64_t*>(value));
     } else {
       pool->reuse_policies[attribute] = given(static_cast<int*>(value));
@@ -163,7 +189,7 @@ cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType
   return serve([&](Call& call) {
     require(attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh,
             "is given an attribute that can only be read");
-    counter(*call.device(device).heap.graph_pool, attribute) = given(static_cast<uint64_t*>(value));
+    reset_mark(counter(*call.device(device).heap.graph_pool, attribute), value);
   });
 }
 

@@ -16,12 +16,15 @@ void create_stream(Call& call, cudaStream_t* handle, unsigned flags, int priorit
   const auto stream = call.device().streams.create(flags != cudaStreamNonBlocking);
   stream->priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
   stream->created_at = call.site();
+  stream->number = ++call.process.created_streams;
   stream->context = call.context().handle();
   given(handle) = call.hand_out(stream);
 }
 
 void create_event(Call& call, cudaEvent_t* handle, unsigned flags) {
   require_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
+  require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0,
+          "is given cudaEventInterprocess without cudaEventDisableTiming");
   const auto event = call.make<Event>(call.device());
   event->timed = (flags & cudaEventDisableTiming) == 0;
   given(handle) = call.hand_out(event);
@@ -37,17 +40,21 @@ Work work_in(Call& call, cudaStream_t handle) {
   const auto stream = call.stream(handle);
   Captures::forbid_waiting_for(*stream);
   call.process.captures.forbid_unless_relaxed(call);
-  return {stream->predecessors(), stream->device};
+  // Work in a blocking stream follows the legacy stream's, but waiting for an idle one does not wait for that.
+  return {stream->is_legacy() ? stream->predecessors() : Marks{call.process.scheduler.tail(stream->timeline)},
+          stream->device};
 }
 
 Work work_before(Call& call, cudaEvent_t handle) {
   const auto event = call.find<Event>(handle);
   Captures::forbid_waiting_for(*event);
+  call.process.captures.forbid_unless_relaxed(call);
   return {event->recorded ? Marks{event->recorded} : Marks{}, event->device};
 }
 
 void wait_for(Call& call, const Work& work) {
   call.process.scheduler.wait(work.marks, work.device.health, call.site());
+  work.device.heap.trim_pools();
 }
 
 Status query(Call& call, const Work& work) {
@@ -81,9 +88,16 @@ std::shared_ptr<Stream> capturable(Call& call, cudaStream_t handle) {
 }
 
 cudaStreamCaptureStatus capture_status(const Stream& stream) {
+  if (stream.is_legacy() && stream.device.process.captures.holds_up_legacy_stream(stream.device))
+    fail(Status::kStreamCaptureImplicit);  // A way to ask whether it may be used.
   const auto& capture = stream.capturing.capture;
   if (!capture) return cudaStreamCaptureStatusNone;
   return capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+}
+
+void require_capture(const Stream& stream) {
+  require(stream.capturing.capture != nullptr, "is given a flag for external events outside a capture",
+          Status::kIllegalState);
 }
 
 void extend_frontier(CapturePoint& point, std::span<const cudaGraphNode_t> nodes) {
@@ -167,6 +181,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event_handle, u
     require_flags(flags, cudaEventWaitExternal);
     const auto stream = call.stream(handle);
     const auto event = call.find<Event>(event_handle);
+    if (flags == cudaEventWaitExternal) require_capture(*stream);
     if (flags == cudaEventWaitDefault && (stream->capturing.capture || event->captured.capture)) {
       Captures::wait(*capturable(call, handle), *event);
     } else {
@@ -208,6 +223,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
   return serve([&](Call& call) {
     require_flags(flags, cudaEventRecordExternal);
     if (flags == cudaEventRecordDefault) return record_event(call, event, stream);
+    require_capture(*call.stream(stream));
     submit(call, stream, RecordEvent{call.find<Event>(event)});
   });
 }

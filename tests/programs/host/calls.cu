@@ -151,6 +151,7 @@ CASE(copied_owner) {
 CASE(managed_read_after_free) {
   int* managed;
   cudaMallocManaged(&managed, kBytes);
+  managed[3] = 0;
   if (!kFixed) cudaFree(managed);
   EXPECT(managed[3] == 0);  // fault: use-after-free
 }

@@ -1,9 +1,13 @@
 // Missing order between streams and between host and device, and right programs that come close to it.
 // clang-format off
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <thread>
+#include <vector>
 
 #include "host_case.cuh"
 
@@ -165,6 +169,119 @@ CASE(flag_never_set) {
   await<<<1, 1>>>(flag, out);
   if (kFixed) *flag = 3;
   EXPECT(first_of(out) == 3);
+}
+
+// case: idle_stream_waited_for
+CASE(idle_stream_waited_for) {
+  int* values = managed(kBytes);
+  cudaStream_t idle = new_stream();
+  fill<<<1, kCount>>>(values, 1);
+  cudaStreamSynchronize(kFixed ? nullptr : idle);
+  EXPECT(values[0] == 1);  // fault: missing-sync
+}
+
+// case: streams_of_successive_threads
+CASE(streams_of_successive_threads) {
+  int* values = zeros();
+  std::thread([=] {
+    fill<<<1, kCount, 0, cudaStreamPerThread>>>(values, 1);
+    if (kFixed) cudaStreamSynchronize(cudaStreamPerThread);
+  }).join();
+  std::thread([=] { cudaMemsetAsync(values, 0, kBytes, cudaStreamPerThread); }).join();  // fault: missing-sync
+}
+
+template <class... Parameters>
+void launch_with(cudaLaunchAttribute attribute, cudaStream_t stream, void (*kernel)(Parameters...), std::decay_t<Parameters>... arguments) {
+  const cudaLaunchConfig_t config{1, kCount, 0, stream, &attribute, 1};
+  cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+// case: event_says_only_that_blocks_started
+// says: stream 1, the stream created at
+// says: stream 2, the stream created at
+CASE(event_says_only_that_blocks_started) {
+  cudaStream_t first = new_stream(), second = new_stream();
+  int* values = zeros();
+  cudaLaunchAttribute started{cudaLaunchAttributeLaunchCompletionEvent};
+  cudaEventCreateWithFlags(&started.val.launchCompletionEvent.event, cudaEventDisableTiming);
+  launch_with(started, first, fill, values, 1, 1);
+  cudaStreamWaitEvent(second, kFixed ? recorded(first) : started.val.launchCompletionEvent.event);
+  cudaMemsetAsync(values, 0, kBytes, second);  // fault: missing-sync
+}
+
+// case: dependent_launch_reads_before_its_wait
+// says: cudaGridDependencySynchronize
+__global__ void scale(const int* factors, const int* in, int* out) {
+  const int factor = factors[threadIdx.x];  // fault: missing-sync
+  if (threadIdx.x == 0) cudaGridDependencySynchronize();
+  __syncthreads();
+  out[threadIdx.x] = factor * in[threadIdx.x];
+}
+CASE(dependent_launch_reads_before_its_wait) {
+  cudaStream_t stream = new_stream();
+  int *factors = zeros(), *in = zeros(), *out = zeros();
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  fill<<<1, kCount, 0, stream>>>(kFixed ? factors : in, 2);
+  fill<<<1, kCount, 0, stream>>>(kFixed ? in : factors, 3);
+  launch_with(early, stream, scale, factors, in, out);
+  EXPECT(first_of(out) == 6);
+}
+
+// case: small_upload_before_another_stream
+CASE(small_upload_before_another_stream) {
+  int *values = zeros(), *copy = zeros();
+  const std::vector<int> source(kCount, 1);
+  cudaMemcpy(values, source.data(), kBytes, cudaMemcpyHostToDevice);  // note: missing-sync
+  cudaMemcpyAsync(copy, values, kBytes, cudaMemcpyDeviceToDevice, new_stream(cudaStreamNonBlocking));
+}
+
+// case: equal_values_from_two_streams
+// says: write the same values
+CASE(equal_values_from_two_streams) {
+  int* values = zeros();
+  fill<<<1, kCount, 0, new_stream()>>>(values, -1);
+  cudaMemsetAsync(values + 8, 0xFF, 64, new_stream());  // note: missing-sync
+}
+
+// case: pool_memory_freed_after_its_use
+CASE(pool_memory_freed_after_its_use) {
+  cudaStream_t stream = new_stream();
+  int *used, *unused;
+  cudaMallocAsync(&used, kBytes, stream);
+  fill<<<1, kCount, 0, stream>>>(used, 1);
+  cudaStreamSynchronize(stream);
+  cudaMallocAsync(&unused, kBytes, stream);
+  for (int* memory : {used, unused}) EXPECT(cudaFree(memory) == cudaSuccess);
+}
+
+// case: system_calls_on_the_free_half
+CASE(system_calls_on_the_free_half) {
+  int *values = zeros(), *halves = pinned(2 * kBytes), file = fileno(tmpfile()), ends[2];
+  socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
+  iovec half{halves + kCount, kBytes};
+  mmsghdr list{{nullptr, 0, &half, 1}};
+  const auto download = [&] { return cudaMemcpyAsync(halves, values, kBytes, cudaMemcpyDeviceToHost) == cudaSuccess; };
+  EXPECT(download() && pwritev(file, &half, 1, 0) == kBytes);
+  EXPECT(download() && preadv(file, &half, 1, 0) == kBytes);
+  EXPECT(download() && pwritev2(file, &half, 1, 0, 0) == kBytes);
+  EXPECT(download() && preadv2(file, &half, 1, 0, 0) == kBytes);
+  EXPECT(download() && sendmsg(ends[0], &list.msg_hdr, 0) == kBytes);
+  EXPECT(download() && recvmsg(ends[1], &list.msg_hdr, MSG_DONTWAIT) == kBytes);
+  EXPECT(download() && sendmmsg(ends[0], &list, 1, 0) == 1);
+  EXPECT(download() && recvmmsg(ends[1], &list, 1, MSG_DONTWAIT, nullptr) == 1);
+}
+
+// case: handler_writes_to_the_free_half
+CASE(handler_writes_to_the_free_half) {
+  static int* halves = pinned(2 * kBytes);
+  struct sigaction action {};
+  action.sa_handler = [](int) { halves[kCount] = 1; };
+  sigfillset(&action.sa_mask);
+  sigaction(SIGUSR1, &action, nullptr);
+  cudaMemcpyAsync(halves, zeros(), kBytes, cudaMemcpyDeviceToHost);
+  raise(SIGUSR1);
+  EXPECT(halves[kCount] == 1);
 }
 
 // case: interleaved_elements
