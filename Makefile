@@ -58,6 +58,7 @@ deb:
 bench: build
 	@scripts/install-missing bench
 	bench/engine/speed.py --warpwise $(WARPWISE)
+	bench/scale/measure.py $(WARPWISE)
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-lint $(BUILD)-sanitize $(BUILD)-fuzz
