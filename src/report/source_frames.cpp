@@ -5,7 +5,9 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -85,13 +87,26 @@ class DebugInformation {
   }
 
  private:
+  // Each managed or pinned buffer is a mapping of /dev/zero, and libdw would take minutes to list thousands of those.
+  void report_mapped_files() {
+    std::ifstream all("/proc/self/maps");
+    std::string kept;
+    for (std::string line; std::getline(all, line);) {
+      if (line.find(" /dev/zero") == std::string::npos) kept += line + '\n';
+    }
+    if (std::FILE* maps = fmemopen(kept.data(), kept.size(), "r")) {
+      dwfl_linux_proc_maps_report(process_, maps);
+      std::fclose(maps);
+    }
+  }
+
   Dwfl_Module* find_module(uintptr_t address) {
     Dwfl_Module* module = dwfl_addrmodule(process_, address);
     Dwarf_Addr begin = 0, end = 0;
     if (module != nullptr) dwfl_module_info(module, nullptr, &begin, &end, nullptr, nullptr, nullptr, nullptr);
     if (begin <= address && address < end) return module;
     dwfl_report_begin(process_);  // A library may have been loaded since the last look.
-    dwfl_linux_proc_report(process_, getpid());
+    report_mapped_files();
     dwfl_report_end(process_, nullptr, nullptr);
     return dwfl_addrmodule(process_, address);
   }
