@@ -2,6 +2,7 @@
 
 import importlib.machinery
 import importlib.util
+import itertools
 import os
 import sys
 
@@ -10,8 +11,8 @@ if "WARPWISE_CHANNEL" in os.environ:
 
     hooks.install()
 
-# The installation's own sitecustomize, which this one hides.
-_others = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
-_hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", _others)
+# The sitecustomize that this one hides. Only later folders are searched, because it may be another copy of this one.
+_later = list(itertools.takewhile(lambda folder: folder != os.path.dirname(__file__), reversed(sys.path)))[::-1]
+_hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", _later) if _later != sys.path else None
 if _hidden is not None and _hidden.loader is not None:
     _hidden.loader.exec_module(importlib.util.module_from_spec(_hidden))

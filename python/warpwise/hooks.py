@@ -114,4 +114,5 @@ def adapt(name: str, module: ModuleType) -> None:
 
 
 def install() -> None:
-    sys.meta_path.insert(0, AfterImport(list(ADAPTERS), adapt))
+    if not any(isinstance(finder, AfterImport) for finder in sys.meta_path):
+        sys.meta_path.insert(0, AfterImport(list(ADAPTERS), adapt))

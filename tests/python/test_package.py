@@ -9,7 +9,8 @@ import textwrap
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "python"))
+PACKAGE = Path(__file__).parents[2] / "python"
+sys.path.insert(0, str(PACKAGE))
 
 from warpwise import source_lines  # noqa: E402
 
@@ -93,6 +94,7 @@ class Scripts(InFolder):
 
     def test_arguments_and_another_sitecustomize_reach_the_script(self):
         self.write("sitecustomize.py", "print('customised')")
-        done, _ = self.run_script("import sys; print(sys.argv[1:])", "--", "a b", PYTHONPATH=str(self.folder))
+        folders = f"{PACKAGE}:{self.folder}"  # A second copy of ours must do no harm.
+        done, _ = self.run_script("import sys; print(sys.argv[1:])", "--", "a b", PYTHONPATH=folders)
         self.assertEqual(done.stdout, "customised\n['a b']\n")
         self.assertIn("nothing was checked", done.stderr)

@@ -17,8 +17,8 @@ class WordingTest : public testing::Test {
     wording.describe("cudapy::transpose[abi:v1]", {"transpose", Stack::kNumba});
     wording.describe("cupy_sum", {"cupy_sum", Stack::kCupy, true});
   }
-  bool is_kept(Kind kind, const char* kernel) const {
-    Finding finding{.kind = kind, .kernel = kernel};
+  bool is_kept(Kind kind, const char* kernel, const char* message = "") const {
+    Finding finding{.kind = kind, .message = message, .kernel = kernel};
     return wording.translate(finding, std::nullopt);
   }
 
@@ -57,6 +57,8 @@ TEST_F(WordingTest, OnlyWhatTheUserCanChangeIsKept) {
   EXPECT_FALSE(is_kept(Kind::kBankConflict, "blend"));
   EXPECT_TRUE(is_kept(Kind::kBankConflict, "of_an_extension"));
   EXPECT_FALSE(is_kept(Kind::kLeak, "of_an_extension"));
+  EXPECT_FALSE(is_kept(Kind::kRace, "blend", "lanes store equal values to one place in dynamic shared memory"));
+  EXPECT_TRUE(is_kept(Kind::kRace, "blend", "lanes store equal values to one place in a 64-byte buffer"));
 }
 
 TEST_F(WordingTest, AnExtensionWithoutPtxGetsTheCommandThatRebuildsIt) {

@@ -104,6 +104,12 @@ constexpr std::array kTritonsChoices = {kDivergence,  kBankConflict, kConstantSe
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 bool is_among(const auto& kinds, report::Kind kind) { return std::ranges::find(kinds, kind) != kinds.end(); }
 
+// To change a tile's layout, every thread that holds a copy of an element stores it to shared memory.
+bool is_tritons_choice(const Finding& finding) {
+  return is_among(kTritonsChoices, finding.kind) ||
+         (finding.kind == kRace && contains(finding.message, "equal values") && contains(finding.message, "shared"));
+}
+
 void replace_terms(std::string& text, std::span<const Term> terms) {
   for (const auto& [from, to] : terms) {
     for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
@@ -172,7 +178,7 @@ bool Wording::translate(Finding& finding, const std::optional<report::Location>&
   if (finding.kernel) {
     kernel = description_of(*finding.kernel);
     if (kernel->of_framework && !is_among(kCausedByArguments, finding.kind)) return false;
-    if (kernel->stack == Stack::kTriton && is_among(kTritonsChoices, finding.kind)) return false;
+    if (kernel->stack == Stack::kTriton && is_tritons_choice(finding)) return false;
     finding.kernel = kernel->name;
     if (launch && finding.severity != report::Severity::kNote) add_launch(finding, *launch);
   }
