@@ -59,6 +59,7 @@ bench: build
 	@scripts/install-missing bench
 	bench/engine/speed.py --warpwise $(WARPWISE)
 	bench/scale/measure.py $(WARPWISE)
+	$(WARPWISE) run bench/libraries/product.cpp -lcublas -lopenblas
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-lint $(BUILD)-sanitize $(BUILD)-fuzz

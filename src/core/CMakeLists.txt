@@ -43,6 +43,7 @@ warpwise_private_library(warpwise_core libwarpwise_core.so VERSIONS exports.map
     virtual_memory.cpp
     library_job.cpp
     declared_pools.cpp
+    nested_work.cpp
   USES warpwise_checks warpwise_perf warpwise_engine warpwise_ptx ${CMAKE_DL_LIBS})
 set_target_properties(warpwise_core PROPERTIES CXX_VISIBILITY_PRESET default UNITY_BUILD_BATCH_SIZE 6)
 target_link_options(warpwise_core PRIVATE LINKER:-Bsymbolic-functions)

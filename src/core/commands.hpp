@@ -15,6 +15,7 @@
 namespace warpwise::core {
 
 struct Buffer;
+struct Condition;
 struct Event;
 struct Function;
 struct Graph;
@@ -30,6 +31,7 @@ struct KernelLaunch {
   const void* named_by = nullptr;  // The address or the handle that the program gave for the kernel.
   std::optional<device::Dim3> cluster;
   bool dependent = false;  // It may start before the launch ahead of it has ended.
+  engine::Observer* runtime = nullptr;  // While it runs: what answers its calls of the device runtime.
 };
 
 using checks::host::Extent;
@@ -83,8 +85,18 @@ struct FreeMemory {
   uint64_t address = 0;
 };
 
+// A node that runs one of its bodies, or none, as its condition says by then.
+struct Conditional {
+  enum class Kind : uint8_t { kIf, kWhile, kSwitch, kReset };  // The last gives the condition its default value.
+
+  Kind kind = Kind::kIf;
+  std::shared_ptr<Condition> condition;
+  std::vector<std::shared_ptr<Graph>> bodies;
+  std::any as_given;  // What the program's API has handed out for the bodies.
+};
+
 using Command = std::variant<Nothing, KernelLaunch, Copy, Fill, HostCall, StreamCallback, ChildGraph, WaitEvent,
-                             RecordEvent, AllocateMemory, FreeMemory, LibraryCall>;
+                             RecordEvent, AllocateMemory, FreeMemory, LibraryCall, Conditional>;
 
 // The call that made a command.
 struct Source {

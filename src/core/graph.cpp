@@ -49,12 +49,16 @@ void Graph::remove(Node& node) {
 std::shared_ptr<Graph> Graph::clone() {
   auto twin = std::make_shared<Graph>(handles_);
   twin->user_objects = user_objects;
+  twin->conditions = conditions;
   for (const auto& node : nodes) {
     Node& copy = twin->add(node->command, node->source, {});
     copy.attributes = node->attributes;
     copy.original = node->handle();
     twin->copies[copy.original.value] = &copy;
     if (auto* child = std::get_if<ChildGraph>(&copy.command)) child->graph = child->graph->clone();
+    if (auto* conditional = std::get_if<Conditional>(&copy.command)) {
+      for (auto& body : conditional->bodies) (body = body->clone())->sort();
+    }
   }
   for (const auto& node : nodes) {
     Node& copy = twin->copy_of(node->handle());
@@ -131,6 +135,7 @@ std::optional<Mismatch> Graph::compare(Graph& wanted) const {
 
 void Graph::update(Graph& wanted) {
   user_objects = wanted.user_objects;
+  conditions = wanted.conditions;
   for (size_t i = 0; i < nodes.size(); ++i) {
     Node &own = *nodes[i], &other = *wanted.nodes[i];
     own.source = other.source;
@@ -145,8 +150,11 @@ void Graph::update(Graph& wanted) {
 Mark Graph::run(Stream& stream, const Mark& start) const {
   std::unordered_map<const Node*, Mark> finished;
   std::map<uint32_t, Mark> branch_ends;  // By timeline.
+  Marks begun{start};
+  for (const auto& condition : conditions)
+    begun = {stream.enqueue(Conditional{Conditional::Kind::kReset, condition}, {})};
   for (const auto& node : nodes) {
-    Marks after{start};
+    Marks after = begun;
     for (const Node* dependency : node->dependencies) after.push_back(finished.at(dependency));
     Stream& branch = node->branch ? *node->branch : stream;
     branch_ends[branch.timeline] = finished[node.get()] =

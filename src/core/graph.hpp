@@ -80,6 +80,7 @@ struct Graph : Handled {
   std::unordered_map<uint64_t, Node*> copies;  // By original.
   UserObject::References user_objects;
   std::weak_ptr<Graph> instance;  // The copy that the latest executable graph took.
+  std::vector<std::shared_ptr<Condition>> conditions;
 };
 
 struct Executable : Handled {

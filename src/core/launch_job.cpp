@@ -100,6 +100,7 @@ class LaunchJob final : public Job {
     observers.reserve(checks_.size() + 3);
     for (const auto& check : checks_) observers.push_back(check.get());
     observers.push_back(profile_.get());
+    if (command_.runtime != nullptr) observers.push_back(command_.runtime);
     if (footprint_) observers.push_back(&*footprint_);
     if (reach_) observers.push_back(&*reach_);
     launch_.emplace(process_.machine, kernel_, configure(), std::move(observers));

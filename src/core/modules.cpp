@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/process.hpp"
+#include "engine/execute/device_runtime.hpp"
 #include "perf/cubin.hpp"
 #include "ptx/parser.hpp"
 #include "report/digest.hpp"
@@ -97,11 +98,12 @@ Function::Function(Handles& handles, Module& module, std::string symbol, const e
       module(module),
       symbol(std::move(symbol)),
       kernel(&kernel),
-      launch_bound(launch_bound_of(*kernel.entry)) {
+      launch_bound(launch_bound_of(*kernel.entry)),
+      calls_runtime(engine::calls_device_runtime(kernel)) {
   for (const engine::Site& site : kernel.sites) {
     barriers = std::max(barriers, barriers_needed(site));
     prints |= calls(site, "vprintf");
-    uses_heap |= calls(site, "malloc") || calls(site, "free");
+    uses_heap |= calls(site, "malloc") || calls(site, "free") || calls(site, "__cudaCDP2Malloc");
   }
   for (const std::string& cubin : module.cubins) {
     const std::span bytes(reinterpret_cast<const uint8_t*>(cubin.data()), cubin.size());
@@ -142,8 +144,9 @@ std::shared_ptr<Module> Modules::load(const Library& library) {
   for (const ptx::FatBinary& unit : device_.process.libraries.units_of(library)) {
     const ptx::Choice choice = unit.choose(device_.profile.architecture.capability());
     if (choice.ptx == nullptr) continue;
-    remark_on_substitute(device_, choice);
     module->digest += report::digest(texts.emplace_back(choice.ptx->text()));
+    // NVIDIA's device runtime has PTX only for the newest card, and the engine takes its place anyway.
+    if (texts.back().find("_cuda_device_runtime_cu_") == std::string::npos) remark_on_substitute(device_, choice);
     if (const ptx::Image* cubin = unit.compiled_from(choice)) module->cubins.push_back(cubin->bytes());
   }
   if (texts.empty()) refuse_without_ptx(device_, library);

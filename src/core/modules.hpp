@@ -21,6 +21,7 @@ struct Function : Handled {
   const std::string symbol;
   const engine::Kernel* const kernel;
   std::optional<uint32_t> compiled_registers, launch_bound;
+  const bool calls_runtime;  // It may launch kernels, or steer its graph.
   std::optional<uint64_t> max_dynamic_shared_bytes;
   int preferred_carveout = -1, cache_preference = 0, cluster_policy = 0;
   std::array<uint32_t, 3> cluster_sides{};  // As its attributes were set.

@@ -6,6 +6,7 @@
 #include "core/graph.hpp"
 #include "core/launch.hpp"
 #include "core/library_job.hpp"
+#include "core/nested_work.hpp"
 #include "core/transfer.hpp"
 
 namespace warpwise::core {
@@ -48,8 +49,10 @@ struct Prepare {
     device.settings.printf_fixed |= launch.function->prints;
     device.settings.heap_fixed |= launch.function->uses_heap;
     operation.activity.kernel = launch.function->kernel;
-    operation.job = launch_job(std::move(launch), source.site);
+    operation.job = launch.function->calls_runtime ? nested_job(device, std::move(launch), source)
+                                                   : launch_job(std::move(launch), source.site);
   }
+  void operator()(Conditional& node) { operation.job = nested_job(device, std::move(node), source); }
   void operator()(const Copy& copy) {
     if (copy.returns_when_staged) operation.activity.staged_bytes = copy.extent.bytes();
     operation.job = copy_job(device, copy, source, copy.may_reuse_source && !runs_at_once());

@@ -62,6 +62,7 @@ warpwise_library(engine HOT
     isa/move.cpp
     isa/opcodes.cpp
     isa/rounding_errors.cpp
+    isa/runtime_calls.cpp
     isa/sampling.cpp
     isa/sync.cpp
     isa/tensor_copy.cpp

@@ -97,14 +97,6 @@ class Compiling(CommandTest):
         self.write("old.cu", "__global__ void sum(int* x) { *x = __shfl_down(*x, 1); }\n")
         self.expect_refusal(self.run_here("old.cu"), "__shfl_down_sync")
 
-    def test_dynamic_parallelism_is_refused_by_that_name(self):
-        self.write(
-            "nested.cu",
-            "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }\n"
-            "int main() { parent<<<1, 1>>>(); cudaDeviceSynchronize(); }\n",
-        )
-        self.expect_refusal(self.run_here("nested.cu", "-rdc=true"), "dynamic parallelism", "nested.cu:2")
-
     def test_kernels_without_main_get_a_driver_that_runs(self):
         self.write(
             "pasted.cu",

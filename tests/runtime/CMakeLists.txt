@@ -1,7 +1,7 @@
 warpwise_test(host_checks SOURCES byte_set_test.cpp pending_uses_test.cpp USES warpwise_host_checks)
 warpwise_python_test(test_binaries.py)
 warpwise_python_test(test_runtime.py)
-foreach(program calls memory streams textures)
+foreach(program calls memory nested_launches streams textures)
   warpwise_program_test(../programs/host/${program}.cu)
 endforeach()
 warpwise_bundle(../programs/samples/host/faulty bundle samples)

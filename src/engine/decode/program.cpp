@@ -121,6 +121,13 @@ Allocation* Program::variable(const std::string& symbol) const {
   return nullptr;
 }
 
+const std::string* Program::kernel_at(uint64_t address) const {
+  for (const auto& [key, symbol] : symbols_) {
+    if (symbol.address == address && symbol.function != nullptr && symbol.function->is_kernel) return &key.second;
+  }
+  return nullptr;
+}
+
 const Kernel* Program::kernel(const std::string& symbol) {
   std::scoped_lock lock(mutex_);
   if (const auto known = kernels_.find(symbol); known != kernels_.end()) return known->second.get();

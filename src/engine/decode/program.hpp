@@ -25,6 +25,8 @@ class Program {
   // By mangled name; null if there is none. A kernel is decoded when it is first asked for.
   const Kernel* kernel(const std::string& symbol);
   Allocation* variable(const std::string& symbol) const;
+  // The mangled name of the kernel that device code knows by this address; null if there is none.
+  const std::string* kernel_at(uint64_t address) const;
   // Gives the variables their initial values again, as a reset of the device does.
   void reset_variables();
 

@@ -7,7 +7,7 @@
 
 #include "engine/execute/access.hpp"
 #include "engine/execute/grid.hpp"
-#include "engine/isa/opcodes.hpp"
+#include "engine/isa/runtime_calls.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -143,13 +143,6 @@ void run_assert(const Op& op, Warp& warp, LaneMask lanes) {
   }
   Reader reader(op, warp, first_lane(lanes));
   block.trap(op, warp, lanes, DeviceError::kAssert, reader.text(reader.input(0)));
-}
-
-report::HostSite line_of(const Site* site) {
-  return [site]() -> std::optional<report::Location> {
-    const std::vector<report::Location> lines = site->user_lines();
-    return lines.empty() ? std::nullopt : std::optional(lines.front());
-  };
 }
 
 void run_malloc(const Op& op, Warp& warp, LaneMask lanes) {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "engine/execute/grid.hpp"
-#include "engine/isa/opcodes.hpp"
+#include "engine/isa/runtime_calls.hpp"
 #include "report/symbols.hpp"
 
 namespace warpwise::engine {
@@ -49,13 +49,14 @@ void call(Decoder& d) {
     end_block(d, Control::kCall, {d.input(target, kTypeOf<uint64_t>)}).caller_frame_bytes = function.frame_bytes();
     return;
   }
+  if (call_runtime(d, target.name, results, arguments)) return;
   const std::optional<uint32_t> callee = function.add_callee(target.name);
   if (!callee) {
     if (call_builtin(d, target.name, results, arguments)) return;
     const bool launches = target.name.find("cudaCDP") != std::string::npos || target.name.starts_with("cuda") ||
                           target.name.starts_with("__cuda_syscall_cnp");
-    throw Unsupported((launches ? "dynamic parallelism: a call of `" : "a call of `") +
-                      report::signature_of(target.name).name + "`");
+    throw Unsupported((launches ? "the device runtime's `" : "a call of `") + report::signature_of(target.name).name +
+                      "`");
   }
   Node& node = end_block(d, Control::kCall);
   node.caller_frame_bytes = function.frame_bytes();

@@ -1,7 +1,7 @@
 # The calls that the driver API has too, under other names. Both libraries have a copy.
 add_library(warpwise_runtime_calls OBJECT
   arrays.cpp clusters.cpp copies.cpp device.cpp errors.cpp graph_nodes.cpp graphs.cpp launches.cpp libraries.cpp
-  memory.cpp pools.cpp properties.cpp streams.cpp textures.cpp)
+  memory.cpp pools.cpp properties.cpp streams.cpp textures.cpp conditions.cpp)
 warpwise_settings(warpwise_runtime_calls -O1)
 target_include_directories(warpwise_runtime_calls SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(warpwise_runtime_calls PRIVATE $<$<BOOL:${WARPWISE_SANITIZE}>:-fno-sanitize=enum>)

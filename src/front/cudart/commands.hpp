@@ -14,6 +14,9 @@ Copy copy_3d(Call& call, const cudaMemcpy3DParms& parameters);
 // What cudaGraphMemcpyNodeGetParams says of it.
 cudaMemcpy3DParms parameters_of(const Copy& copy);
 
+// Makes the bodies, and gives the program their handles.
+Conditional conditional_of(Call& call, cudaConditionalNodeParams& parameters);
+
 // Without a context, the attributes of a kernel are those that it has on the first device.
 Function& function_of(Call& call, const void* kernel);
 // `extra` is the driver's list of options, of which one holds packed arguments.

@@ -59,8 +59,10 @@ Command command_of(Call& call, cudaGraphNodeParams& parameters) {
       return allocation_of(call, parameters.alloc);
     case cudaGraphNodeTypeMemFree:
       return FreeMemory{address_of(parameters.free.dptr)};
+    case cudaGraphNodeTypeConditional:
+      return conditional_of(call, parameters.conditional);
     default:
-      unsupported("a conditional or semaphore node");
+      unsupported("a semaphore node");
   }
 }
 
@@ -152,7 +154,7 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGra
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
   return serve([&](Call& call) {
-    auto& [function, grid, block, shared_bytes, arguments, cooperative, named_by, cluster, dependent] =
+    auto& [function, grid, block, shared_bytes, arguments, cooperative, named_by, cluster, dependent, runtime] =
         command_in<KernelLaunch>(call, node);
     std::vector<void*>& pointers = call.find<Node>(node)->argument_pointers;
     pointers.clear();

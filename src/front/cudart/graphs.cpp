@@ -47,7 +47,8 @@ cudaGraphNodeType type_of(const Command& command) {
   constexpr std::array<cudaGraphNodeType, std::variant_size_v<Command>> kTypes = {
       cudaGraphNodeTypeEmpty,       cudaGraphNodeTypeKernel,   cudaGraphNodeTypeMemcpy,  cudaGraphNodeTypeMemset,
       cudaGraphNodeTypeHost,        cudaGraphNodeTypeHost,     cudaGraphNodeTypeGraph,   cudaGraphNodeTypeWaitEvent,
-      cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree, cudaGraphNodeTypeKernel};
+      cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree, cudaGraphNodeTypeKernel,
+      cudaGraphNodeTypeConditional};
   return kTypes[command.index()];
 }
 
