@@ -24,6 +24,19 @@ struct Double {
   using Value = double;
   __device__ static Value step(Value v) { return fma(v, v, 0.125); }
 };
+struct Multiply {
+  using Value = unsigned;
+  __device__ static Value step(Value v) { return v * v + 3; }
+};
+struct WideConversion {  // There and back, so two passes.
+  using Value = float;
+  __device__ static Value step(Value v) {
+    double wide;
+    asm volatile("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(v));
+    asm volatile("cvt.rz.f32.f64 %0, %1;" : "=f"(v) : "d"(wide));
+    return v;
+  }
+};
 struct Special {
   using Value = float;
   __device__ static Value step(Value v) {
@@ -60,12 +73,13 @@ struct Barrier {
     return v;
   }
 };
-struct Matrix {  // 16 x 8 x 8 multiply-adds in half precision.
+struct Matrix {  // 16 x 8 x 16 multiply-adds in half precision, which are two passes.
   using Value = unsigned;
   __device__ static Value step(Value v) {
     [[maybe_unused]] unsigned other;
-    asm volatile("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0, %1}, {%0, %0}, {%0}, {%0, %0};"
-                 : "+r"(v), "=r"(other));
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %2, %2, %2}, {%2, %2}, {%0, %0};"
+                 : "+r"(v), "=r"(other)
+                 : "r"(threadIdx.x));
     return v;
   }
 };
@@ -169,12 +183,14 @@ class Calibration {
     // Float units keep up with the schedulers, and the loop adds three instructions to each trip.
     print("issue_cycles", single.busy * kUnroll / (kUnroll + 3));
     unit<Double>("double_precision");
+    unit<Multiply>("multiply");
+    unit<WideConversion>("wide_conversion", 2, 2);
     unit<Special>("special");
     unit<Shuffle>("shuffle");
     unit<Shared>("shared");
     unit<Constant>("constant", 32);
     unit<Barrier>("barrier");
-    unit<Matrix>("matrix");
+    unit<Matrix>("matrix", 2);
     unit<Texture>("texture");
     // A trip waits for an increment, a comparison and the branch.
     const double trip_ns = ns_per_trip(1000, [&](int trips) { count_trips<<<1, 32>>>(out_, trips); });
@@ -241,12 +257,12 @@ class Calibration {
   };
 
   template <class Operation>
-  Unit unit(const char* name, int passes = 1) const {
+  Unit unit(const char* name, int passes = 1, int steps = 1) const {
     const double all_ns =
         ns_per_trip(kTrips, [&](int trips) { repeat<Operation, 4><<<blocks_, kThreads>>>(out_, trips, 31); });
     const double one_ns = ns_per_trip(kTrips, [&](int trips) { repeat<Operation, 1><<<1, 128>>>(out_, trips, 0); });
     const Unit cycles{all_ns * gigahertz_ / warps_per_multiprocessor() / kUnroll / passes,
-                      one_ns * gigahertz_ / kUnroll};
+                      one_ns * gigahertz_ / kUnroll / steps};
     std::printf("busy.%s = %.4g\nlatency.%s = %.4g\n", name, cycles.busy, name, cycles.latency);
     return cycles;
   }

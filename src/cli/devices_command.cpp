@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/outputs.hpp"
-#include "device/profile.hpp"
+#include "device/profile_file.hpp"
 #include "gpu/devices.hpp"
 #include "report/printers/json.hpp"
 #include "report/printers/terminal.hpp"
@@ -20,39 +20,6 @@ struct DevicesOptions {
 };
 
 std::string capability(uint32_t major, uint32_t minor) { return fmt::format("{}.{}", major, minor); }
-
-Json properties_of(const device::Profile& profile) {
-  const device::Architecture& architecture = profile.architecture;
-  return {{"name", profile.name},
-          {"title", profile.title},
-          {"speed_from", profile.provenance == device::Provenance::kCalibrated ? "calibrated" : "data sheet"},
-          {"simulation_only", !architecture.targeted_by_nvcc()},
-          {"compute_capability", capability(architecture.major, architecture.minor)},
-          {"multiprocessors", profile.multiprocessors},
-          {"cores", profile.multiprocessors * architecture.cores_per_multiprocessor},
-          {"resident_threads", profile.resident_threads()},
-          {"max_threads_per_block", architecture.max_threads_per_block},
-          {"max_block", report::shape_json(architecture.max_block)},
-          {"max_grid", report::shape_json(architecture.max_grid)},
-          {"warps_per_multiprocessor", architecture.max_warps_per_multiprocessor},
-          {"blocks_per_multiprocessor", architecture.max_blocks_per_multiprocessor},
-          {"registers_per_multiprocessor", architecture.registers_per_multiprocessor},
-          {"max_registers_per_thread", architecture.max_registers_per_thread},
-          {"shared_bytes_per_multiprocessor", architecture.shared_bytes_per_multiprocessor},
-          {"shared_bytes_per_block", architecture.shared_bytes_per_block},
-          {"shared_bytes_per_block_on_request", architecture.shared_bytes_per_block_opt_in},
-          {"reserved_shared_bytes_per_block", architecture.reserved_shared_bytes},
-          {"constant_bytes", architecture.constant_bytes},
-          {"l1_bytes", architecture.l1_bytes},
-          {"l2_bytes", profile.l2_bytes},
-          {"memory_bytes", profile.memory_bytes},
-          {"clock_mhz", profile.clock_mhz},
-          {"memory_clock_mhz", profile.memory_clock_mhz},
-          {"memory_bus_bits", profile.memory_bus_bits},
-          {"memory_gb_per_s", std::lround(profile.speed.memory_bytes_per_ns)},
-          {"launch_ns", std::lround(profile.speed.launch_ns)},
-          {"watchdog", profile.watchdog}};
-}
 
 Json properties_of(const gpu::Properties& gpu) {
   return {{"title", gpu.name},
@@ -109,9 +76,9 @@ std::string overview(const Json& profiles) {
 int run_devices(const DevicesOptions& options) {
   const bool everything = options.profiles.empty();
   Json profiles = Json::array(), gpus = Json::array();
-  for (const device::Profile* profile : options.profiles) profiles.push_back(properties_of(*profile));
+  for (const device::Profile* profile : options.profiles) profiles.push_back(to_json(*profile));
   if (everything) {
-    for (const device::Profile& profile : device::profiles()) profiles.push_back(properties_of(profile));
+    for (const device::Profile& profile : device::profiles()) profiles.push_back(to_json(profile));
     for (const gpu::Properties& gpu : gpu::present_gpus()) gpus.push_back(properties_of(gpu));
   }
   if (options.json) {

@@ -24,6 +24,8 @@ struct TextureLimits {
 struct Architecture {
   uint32_t major = 0, minor = 0;
   uint32_t cores_per_multiprocessor = 0;
+  // Results of a multiprocessor: multiply-adds on doubles, and conversions to or from a 64-bit type.
+  uint32_t doubles_per_cycle = 0, wide_conversions_per_cycle = 0;
 
   uint32_t max_threads_per_block = 1024;
   Dim3 max_block{1024, 1024, 64}, max_grid{0x7fffffff, 65535, 65535};
@@ -53,19 +55,23 @@ struct Architecture {
 enum class Provenance : uint8_t { kCalibrated, kDataSheet };
 
 struct Profile {
-  std::string_view name;   // For --device: "h100".
-  std::string_view title;  // As the driver names it.
+  std::string_view name;    // For --device: "h100".
+  std::string_view title;   // As the driver names it.
+  std::string_view source;  // Of the figures that do not follow from the compute capability.
   Provenance provenance = Provenance::kDataSheet;
   Architecture architecture;
   uint32_t multiprocessors = 0;
   uint32_t clock_mhz = 0, memory_clock_mhz = 0, memory_bus_bits = 0;
   uint64_t memory_bytes = 0;
   uint32_t l2_bytes = 0;
+  // Dense multiply-adds of halves into floats, in a multiprocessor. 0 without tensor cores.
+  uint32_t tensor_products_per_cycle = 0;
   bool ecc = false;
   bool watchdog = false;  // It usually drives a display, so the system ends launches that take too long.
   Speed speed;
 
   double clock_ghz() const { return clock_mhz / 1e3; }
+  double peak_bytes_per_ns() const { return 2e-3 * memory_clock_mhz * memory_bus_bits / 8; }
   uint64_t resident_threads() const {
     return uint64_t{multiprocessors} * architecture.max_threads_per_multiprocessor();
   }
@@ -74,9 +80,13 @@ struct Profile {
 inline constexpr std::string_view kDefaultProfile = "h100";
 inline constexpr double kWatchdogNs = 2e9;  // Windows' default, and the shortest in common use.
 
-std::span<const Profile> profiles();                 // Oldest first.
-const Profile* find_profile(std::string_view name);  // Null if there is none.
-// Throws std::invalid_argument with a message that lists the known names.
+std::span<const Profile> profiles();  // Oldest first.
+// Takes a name as people type it, "GeForce RTX 4090" or "4090", or that of a profile that was read from a file. Null if
+// there is none.
+const Profile* find_profile(std::string_view name);
+// Also takes the path of a .json file. Throws std::invalid_argument with a message that lists the known names, or says
+// what is wrong with the file.
 const Profile& profile_named(std::string_view name);
+inline bool names_file(std::string_view name) { return name.ends_with(".json"); }
 
 }  // namespace warpwise::device

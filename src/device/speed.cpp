@@ -15,9 +15,11 @@ constexpr Speed kH100{
     .issue_cycles = 0.2516,
     .busy = {.integer = 0.5176,
              .single = 0.2752,
+             .multiply = 0.5006,
              .double_precision = 0.5018,
+             .wide_conversion = 2.126,
              .special = 2.004,
-             .matrix = 1.513,
+             .matrix = 0.9112,
              .shuffle = 1.005,
              .shared = 1.008,
              .constant = 2.004,
@@ -25,9 +27,11 @@ constexpr Speed kH100{
              .barrier = 2.089},
     .latency = {.integer = 4.238,
                 .single = 4.146,
+                .multiply = 4.169,
                 .double_precision = 8.121,
+                .wide_conversion = 18,
                 .special = 16.95,
-                .matrix = 28.54,
+                .matrix = 34.28,
                 .shuffle = 26.06,
                 .shared = 22.99,
                 .constant = 28.06,
@@ -50,28 +54,28 @@ constexpr Speed kH100{
     .atomic_sectors_per_ns = 91.02,
     .host_bytes_per_ns = 48.41,
 };
-constexpr double kH100Multiprocessors = 132, kH100Ghz = 1.98, kH100PeakBytesPerNs = 3352;
-
-double peak_bytes_per_ns(const Profile& profile) {
-  return 2e-3 * profile.memory_clock_mhz * profile.memory_bus_bits / 8;
-}
+constexpr double kH100Multiprocessors = 132, kH100Ghz = 1.98, kH100PeakBytesPerNs = 3352.32;
+constexpr double kProductsPerMatrixPass = 16 * 8 * 8;
 
 // A multiprocessor's results per cycle become cycles per warp.
 constexpr double cycles_at(double results_per_cycle) { return kWarpSize / results_per_cycle; }
 
 void scale_units(const Profile& profile, Speed& speed) {
   const Architecture& architecture = profile.architecture;
-  const uint32_t capability = architecture.capability();
-  const bool fast_doubles = capability == 80 || capability == 90 || capability == 100;
-  speed.busy.single = cycles_at(architecture.cores_per_multiprocessor);
-  speed.busy.double_precision = cycles_at(fast_doubles ? architecture.cores_per_multiprocessor / 2.0 : 2);
-  if (!fast_doubles) speed.latency.double_precision *= 6;
+  speed.busy.single *= 128.0 / architecture.cores_per_multiprocessor;
+  speed.busy.double_precision *= 64.0 / architecture.doubles_per_cycle;
+  speed.busy.wide_conversion *= 16.0 / architecture.wide_conversions_per_cycle;
+  if (architecture.doubles_per_cycle < 16) speed.latency.double_precision = speed.latency.wide_conversion = 48;
+  // Without tensor cores, the float units would have to do a matrix instruction's products.
+  const double products =
+      profile.tensor_products_per_cycle > 0 ? profile.tensor_products_per_cycle : architecture.cores_per_multiprocessor;
+  speed.busy.matrix = std::max(speed.busy.matrix, kProductsPerMatrixPass / products);
 }
 
 // L2 is taken to serve each multiprocessor as the H100's does, but never more than 4 times as fast as memory.
 void scale_memory(const Profile& profile, Speed& speed) {
   const double clock = profile.clock_ghz() / kH100Ghz;
-  const double memory = peak_bytes_per_ns(profile) / kH100PeakBytesPerNs;
+  const double memory = profile.peak_bytes_per_ns() / kH100PeakBytesPerNs;
   const double cache = std::min(clock * profile.multiprocessors / kH100Multiprocessors, 1.6 * memory);
   for (double* time : {&speed.block_start_ns, &speed.block_turn_ns, &speed.l1_latency_ns, &speed.l2_latency_ns,
                        &speed.atomic_ns, &speed.float_atomic_ns}) {
@@ -96,7 +100,7 @@ void describe_early_card(const Profile& profile, Speed& speed) {
   for (const auto unit : kUnits) speed.latency.*unit = pipeline;
   speed.latency.special = speed.latency.double_precision = 2 * pipeline;
   speed.issue_cycles = speed.busy.integer = cycles_at(tesla ? 8 : 32);
-  speed.busy.double_precision = cycles_at(tesla ? 8 : 4);  // Compute capability 1.1 computes doubles as floats.
+  speed.busy.multiply = cycles_at(tesla ? 8 : 16);
   speed.busy.special = cycles_at(tesla ? 2 : 8);
   speed.busy.shared = speed.busy.shuffle = 2;
   speed.busy.barrier = 4;
@@ -107,14 +111,12 @@ void describe_early_card(const Profile& profile, Speed& speed) {
   if (!tesla) return;
   // There are no caches, so every access waits for memory, which reaches about two thirds of its peak.
   speed.l1_latency_ns = speed.l2_latency_ns = speed.memory_latency_ns;
-  speed.memory_bytes_per_ns = peak_bytes_per_ns(profile) * 2 / 3;
+  speed.memory_bytes_per_ns = profile.peak_bytes_per_ns() * 2 / 3;
   speed.block_turn_ns = pipeline / profile.clock_ghz();
   speed.atomic_ns = speed.float_atomic_ns = speed.memory_latency_ns;
 }
 
 }  // namespace
-
-const Speed* calibrated_speed(std::string_view name) { return name == "h100" ? &kH100 : nullptr; }
 
 Speed data_sheet_speed(const Profile& profile) {
   Speed speed = kH100;

@@ -1,20 +1,20 @@
 // The constants of the time model.
 #pragma once
 
-#include <string_view>
-
 namespace warpwise::device {
 
 // One number for each kind of unit in a multiprocessor.
 struct PerUnit {
-  double integer = 0, single = 0, double_precision = 0, special = 0, matrix = 0;
+  double integer = 0, single = 0;
+  double multiply = 0;  // The half of the float units that also multiplies integers.
+  double double_precision = 0, wide_conversion = 0, special = 0, matrix = 0;
   double shuffle = 0, shared = 0, constant = 0, texture = 0, barrier = 0, branch = 0;
 };
 
 inline constexpr double PerUnit::*kUnits[] = {
-    &PerUnit::integer, &PerUnit::single,  &PerUnit::double_precision, &PerUnit::special,
-    &PerUnit::matrix,  &PerUnit::shuffle, &PerUnit::shared,           &PerUnit::constant,
-    &PerUnit::texture, &PerUnit::barrier, &PerUnit::branch,
+    &PerUnit::integer, &PerUnit::single,   &PerUnit::double_precision, &PerUnit::special, &PerUnit::matrix,
+    &PerUnit::shuffle, &PerUnit::shared,   &PerUnit::constant,         &PerUnit::texture, &PerUnit::barrier,
+    &PerUnit::branch,  &PerUnit::multiply, &PerUnit::wide_conversion,
 };
 
 // bench/calibrate prints these under the same names. Cycles are those of the shader clock.
@@ -41,10 +41,7 @@ struct Speed {
 
 struct Profile;
 
-// What the calibration program measured on the card with this name, or null if it has not been run on one.
-const Speed* calibrated_speed(std::string_view name);
-
-// The H100's constants, scaled by what the data sheet says of this card's units, clocks and memory.
+// The constants measured on an H100, scaled by what the data sheet says of this card's units, clocks and memory.
 Speed data_sheet_speed(const Profile& profile);
 
 }  // namespace warpwise::device

@@ -42,8 +42,9 @@ TEST(Profiles, TheH100HasTheConstantsThatCalibrationPrinted) {
                                              {"float_atomic_ns", speed.float_atomic_ns},
                                              {"atomic_sectors_per_ns", speed.atomic_sectors_per_ns},
                                              {"host_bytes_per_ns", speed.host_bytes_per_ns}};
-  const std::string units[] = {"integer", "single",   "double_precision", "special", "matrix", "shuffle",
-                               "shared",  "constant", "texture",          "barrier", "branch"};
+  const std::string units[] = {"integer", "single",   "double_precision", "special", "matrix",
+                               "shuffle", "shared",   "constant",         "texture", "barrier",
+                               "branch",  "multiply", "wide_conversion"};
   for (size_t unit = 0; unit < std::size(units); ++unit) {
     constants["busy." + units[unit]] = speed.busy.*kUnits[unit];
     constants["latency." + units[unit]] = speed.latency.*kUnits[unit];

@@ -85,7 +85,7 @@ Values chip_values(const device::Profile& profile) {
       {cudaDevAttrKernelExecTimeout, profile.watchdog},
       {cudaDevAttrClusterLaunch, chip.major >= 9},
       {cudaDevAttrSingleToDoublePrecisionPerfRatio,
-       std::lround(profile.speed.busy.double_precision / profile.speed.busy.single)},
+       profile.architecture.cores_per_multiprocessor / profile.architecture.doubles_per_cycle},
       {cudaDevAttrMaxPitch, INT32_MAX},
       {cudaDevAttrAsyncEngineCount, 3},
       {cudaDevAttrMemSyncDomainCount, chip.major >= 9 ? 4 : 1},
