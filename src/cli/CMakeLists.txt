@@ -5,6 +5,7 @@ warpwise_library(cli
     cmake_command.cpp
     command_line.cpp
     commands.cpp
+    comparison.cpp
     compile.cpp
     compile_advice.cpp
     compile_cache.cpp

@@ -77,6 +77,23 @@ constexpr std::array kHints = {
     Hint{"Unresolved extern function|requires separate compilation", "add -rdc=true, and name every source file"},
     Hint{"gcc: No such file|g++: No such file|gcc: not found|cannot execute 'cc1plus'|cannot execute ‘cc1plus’",
          "nvcc needs a C++ compiler for the host: install g++"},
+    Hint{"error: expected a declaration|error: this declaration has no storage class",
+         "a statement seems to stand outside any function: put calls and launches inside `int main() { ... }`, and "
+         "look for a `}` too many above it"},
+    Hint{"identifier \"printf\" is undefined|identifier \"fprintf\" is undefined|identifier \"stderr\" is undefined",
+         "add `#include <cstdio>`"},
+    Hint{"identifier \"assert\" is undefined", "add `#include <cassert>`"},
+    Hint{"identifier \"uint8_t\" is|identifier \"uint16_t\" is|identifier \"uint32_t\" is|identifier \"uint64_t\" is",
+         "add `#include <cstdint>`"},
+    Hint{"identifier \"FLT_M|identifier \"DBL_M|identifier \"FLT_EPSILON", "add `#include <cfloat>`"},
+    Hint{"has no member \"cout\"|has no member \"cerr\"|identifier \"cout\" is undefined",
+         "add `#include <iostream>`, and write `std::cout`"},
+    Hint{"has no member \"vector\"|identifier \"vector\" is undefined",
+         "add `#include <vector>`, and write `std::vector`"},
+    Hint{"identifier \"half\" is|identifier \"__half\" is|identifier \"half2\" is|identifier \"__half2\" is",
+         "add `#include <cuda_fp16.h>`"},
+    Hint{"identifier \"__nv_bfloat16", "add `#include <cuda_bf16.h>`"},
+    Hint{"identifier \"curandState", "add `#include <curand_kernel.h>`"},
 };
 
 }  // namespace
@@ -88,6 +105,10 @@ report::Failure explain_compile_error(const std::vector<std::string>& sources, s
       return compiler_output.find(symptom) != std::string_view::npos;
     };
     if (std::ranges::any_of(split(hint.symptoms, '|'), appears)) advice.emplace_back(hint.advice);
+  }
+  const size_t fatal = compiler_output.find("fatal error: ");
+  if (advice.empty() && compiler_output.find(": No such file", fatal) != std::string_view::npos) {
+    advice.emplace_back("nvcc cannot find that header: name its folder with -I FOLDER, or put it beside the source");
   }
   return {.message = fmt::format("nvcc could not compile {}", fmt::join(sources, ", ")),
           .help = fmt::format("{}", fmt::join(advice, "\n      "))};

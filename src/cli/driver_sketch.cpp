@@ -139,7 +139,11 @@ std::string sketch_launch(const KernelSignature& kernel) {
   }
   text += "    " + kernel.name;
   if (!template_arguments.empty()) text += fmt::format("<{}>", fmt::join(template_arguments, ", "));
-  return text + fmt::format("<<<kBlocks, kThreads>>>({});\n  }}\n", fmt::join(arguments, ", "));
+  text += fmt::format("<<<kBlocks, kThreads>>>({});\n    cudaDeviceSynchronize();\n", fmt::join(arguments, ", "));
+  for (const KernelParameter& parameter : kernel.parameters) {
+    if (parameter.is_pointer) text += fmt::format("    cudaFree({});\n", parameter.name);
+  }
+  return text + "  }\n";
 }
 
 constexpr std::string_view kPreamble = R"(
@@ -179,7 +183,7 @@ std::string sketch_driver(const std::vector<std::string>& files, const std::vect
   for (const std::string& file : files) text += fmt::format("#include \"{}\"\n", file);
   text += kPreamble;
   for (const KernelSignature& kernel : kernels) text += sketch_launch(kernel);
-  return text + "  return cudaDeviceSynchronize() != cudaSuccess;\n}";
+  return text + "  return cudaGetLastError() != cudaSuccess;\n}";
 }
 
 }  // namespace warpwise::cli

@@ -4,10 +4,12 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "cli/comparison.hpp"
 #include "cli/console.hpp"
 #include "cli/emulation.hpp"
 #include "cli/error.hpp"
 #include "cli/execute.hpp"
+#include "cli/installation.hpp"
 #include "cli/outputs.hpp"
 #include "cli/suppression_files.hpp"
 #include "cli/values.hpp"
@@ -27,6 +29,7 @@ struct RunOptions {
   report::Settings settings{.devices = {}};
   std::vector<report::Suppression> suppressions;
   std::string suppression_files;  // One on each line, for pytest and notebooks, which show findings themselves.
+  Comparison comparison{report::TimeSource::kPredicted};
   std::string baseline;
   std::optional<report::Severity> fail_on = report::Severity::kError;
   bool brief = false;
@@ -42,10 +45,14 @@ std::optional<report::Severity> parse_fail_on(const std::string& text) {
 void add_check_options(Command& command, RunOptions& options) {
   report::Settings& settings = options.settings;
   const auto add = [&](Option option) { command.options.push_back(std::move(option)); };
-  add({"--device", "NAME", "Profile for limits and predictions (h100); several are compared",
+  add({"--device", "NAME", "Profile or FILE.json for limits and predictions (h100); several are compared",
        [&](const std::string& list) {
-         for (const std::string& name : split(list, ','))
-           settings.devices.emplace_back(device::profile_named(name).name);
+         for (const std::string& name : split(list, ',')) {
+           // The program's processes read a file again, and may have changed their folder.
+           const std::string_view known = device::profile_named(name).name;
+           settings.devices.push_back(device::names_file(name) ? std::filesystem::absolute(name).string()
+                                                               : std::string(known));
+         }
        }});
   add({"--devices", "N", "How many cards of that profile the program sees (1)",
        [&](const std::string& count) { settings.device_count = parse_count(count, 1, report::kMostDevices); }});
@@ -77,6 +84,15 @@ void add_verdict_options(Command& command, RunOptions& options) {
        [&](const std::string&) { options.as_test = true; }});
   add({"--brief", "", "Print `file:line: severity: message` lines, for editors",
        [&](const std::string&) { options.brief = true; }});
+}
+
+// A built program needs no toolkit, and then goes without advice about launch bounds.
+std::string find_ptxas() {
+  try {
+    return find_toolkit().nvcc.replace_filename("ptxas");
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 report::Report run_on_engine(const RunOptions& options) {
@@ -115,14 +131,18 @@ int judge_test(report::Report& report, std::optional<report::Severity> fail_on) 
 int run(RunOptions& options) {
   if (options.settings.devices.empty()) options.settings.devices.emplace_back(device::kDefaultProfile);
   options.settings.html = options.outputs.wants("--html");
+  options.settings.ptxas = find_ptxas();
+  options.comparison.check();
   options.outputs.check(options.program.inputs);
 
-  report::Report report{.device = options.settings.devices.front()};
+  report::Report report;
   try {
     report = run_on_engine(options);
   } catch (const Error& error) {
     report.failures.push_back(error.failure);  // Written out too, so that no earlier run's report is left to mislead.
   }
+  report.device = device::profile_named(options.settings.devices.front()).name;
+  options.comparison.apply(report);
   if (!options.baseline.empty()) {
     const auto least = std::max(options.fail_on.value_or(report::Severity::kWarning), report::Severity::kWarning);
     try {
@@ -134,9 +154,9 @@ int run(RunOptions& options) {
   }
   const auto fail_on = options.baseline.empty() ? options.fail_on : std::nullopt;
   const int status = options.as_test ? judge_test(report, fail_on) : exit_status(report, fail_on);
-  print_to_stderr(report::TerminalPrinter({stderr_has_colour(), options.brief}).print(report));
+  print_to_stderr(report::TerminalPrinter({stderr_has_colour(), options.brief, !options.brief}).print(report));
   options.outputs.write(report);
-  return status;
+  return options.comparison.fails(report) ? kFoundError : status;
 }
 
 }  // namespace
@@ -153,6 +173,7 @@ Command run_command() {
   add_program_options(command, options->program);
   add_check_options(command, *options);
   add_verdict_options(command, *options);
+  options->comparison.add_options(command);
   options->outputs.offer_json_and_html(command);
   options->outputs.offer(command, "--sarif", "SARIF", report::to_sarif);
   return command;

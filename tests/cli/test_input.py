@@ -107,7 +107,9 @@ class Compiling(CommandTest):
         result = self.run_here("pasted.cu")
         self.expect_refusal(result, "no `main`", "only kernels: add")
         self.write("driver.cu", result.stderr[result.stderr.index("#include") :])
-        self.assertEqual(alarms(self.run_here("driver.cu", "--json", "-")), [("out-of-bounds", "pasted.cu", 3)])
+        driven = self.run_here("driver.cu", "--json", "-")
+        self.assertEqual(alarms(driven), [("out-of-bounds", "pasted.cu", 3)])
+        self.assertNotIn("note[", driven.stderr)
 
 
 class Refusals(CommandTest):

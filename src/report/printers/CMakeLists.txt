@@ -13,5 +13,6 @@ warpwise_library(printers
 set_source_files_properties(sarif.cpp PROPERTIES COMPILE_DEFINITIONS WARPWISE_VERSION="${PROJECT_VERSION}")
 
 warpwise_library(html
-  SOURCES html.cpp html/blocks.cpp html/launches.cpp html/markup.cpp html/pictures.cpp html/timings.cpp
+  SOURCES html.cpp html/blocks.cpp html/launches.cpp html/markup.cpp html/pictures.cpp html/speed_charts.cpp
+          html/timings.cpp
   USES warpwise_device warpwise_printers)

@@ -1,6 +1,7 @@
 #include "report/printers/html.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "report/printers/html/blocks.hpp"
 #include "report/printers/html/launches.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 using html::markup;
 using html::Markup;
+using html::prose;
 using html::show_source;
 
 constexpr std::string_view kStyle = R"css(
@@ -23,7 +25,7 @@ constexpr std::string_view kStyle = R"css(
   :root { --ink: #e3e8f0; --faint: #9aa5b8; --paper: #14181f; --panel: #1d232d; --rule: #343d4c; --blue: #6ea0f5;
     --pale: #2b4068; --error: #f2777b; --warning: #e5a94a; --note: #6ea0f5; --waste: #5a3233; }
 }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 68rem;
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 72rem;
   margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
 h1 { margin-bottom: 0; } h2 { margin-top: 2rem; } h3 { font-size: 1rem; margin: 0; } p { margin: .4rem 0; }
 code, pre, .code { font: 13px/1.5 ui-monospace, monospace; }
@@ -42,16 +44,19 @@ th, td { padding: 0 .5rem; text-align: left; } th { font-size: 12px; line-height
 .share { min-width: 4rem; background: linear-gradient(to left, var(--pale) var(--share), var(--panel) var(--share)); }
 figure { margin: .8rem 0 0; max-width: 45rem; } figcaption { font-size: 13px; } svg { display: block; width: 100%; }
 svg text { font-size: 11px; fill: var(--ink); }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(20rem, 1fr)); gap: 0 2rem; }
 .busy { fill: var(--blue); } .bad { fill: var(--error); } .idle { fill: var(--rule); } .lane { fill: var(--pale); }
 .wasted { fill: var(--waste); } .link { stroke: var(--faint); stroke-width: .6; } .grid { stroke: var(--rule); }
 .curve { fill: none; stroke: var(--blue); stroke-width: 1.5; }
 )css";
 
-Markup show_help(const std::string& help) { return help.empty() ? Markup{} : markup("<p><b>Help:</b> {}</p>", help); }
+Markup show_help(const std::string& help) {
+  return help.empty() ? Markup{} : markup("<p><b>Help:</b> {}</p>", prose(help));
+}
 
 Markup show(const Finding& finding, Sources& sources) {
   Markup body = markup(R"(<h3><span class="kind">{}[{}]</span> {}</h3>)", name(finding.severity), name(finding.kind),
-                       finding.message);
+                       prose(finding.message));
   Markup where;
   if (finding.kernel) where += markup("In <code>{}</code>. ", *finding.kernel);
   if (!finding.threads.empty()) where += markup("At {}. ", finding.threads);
@@ -59,7 +64,7 @@ Markup show(const Finding& finding, Sources& sources) {
   body += markup("<p>{}</p>", where);
   for (const Location& location : finding.locations) body += show_source(location, 2, sources);
   for (const Note& note : finding.notes) {
-    body += markup("<p><b>Note:</b> {}</p>", note.text);
+    body += markup("<p><b>Note:</b> {}</p>", prose(note.text));
     if (note.location) body += show_source(*note.location, 0, sources);
   }
   body += show_help(finding.help);
@@ -69,13 +74,41 @@ Markup show(const Finding& finding, Sources& sources) {
 Markup show(const Failure& failure, Sources& sources) {
   return markup(
       "<article class=\"error\"><h3><span class=\"kind\">warpwise could not finish</span> {}</h3>{}{}</article>\n",
-      failure.message, failure.location ? show_source(*failure.location, 2, sources) : Markup{},
+      prose(failure.message), failure.location ? show_source(*failure.location, 2, sources) : Markup{},
       show_help(failure.help));
 }
 
 bool is_from_gpu(const Report& report) {
   return !report.distinct_launches.empty() || !report.variants.empty() ||
          report.lost_launches + report.dropped_launches > 0;
+}
+
+// Where the time goes, and what to do first.
+Markup show_headline(const Report& report) {
+  std::map<std::string, double> kernels;
+  double total_ns = 0;
+  uint64_t count = 0;
+  bool is_lower_bound = false;
+  for (const LaunchRecord& launch : report.launches) {
+    const double ns = launch.predicted_ns.value_or(0) * launch.count;
+    kernels[launch.kernel] += ns;
+    total_ns += ns;
+    count += launch.count;
+    is_lower_bound |= !launch.lower_bound.empty();
+  }
+  Markup headline;
+  if (total_ns > 0) {
+    const auto& [kernel, ns] = *std::ranges::max_element(kernels, {}, [](const auto& entry) { return entry.second; });
+    headline += markup("<p>{} would take {}<b>{}</b>{}.</p>", counted(count, "launch"),
+                       is_lower_bound ? "at least " : "", format_duration(total_ns),
+                       kernels.size() > 1 ? markup(", {:.0f}% of it in <code>{}</code>", 100 * ns / total_ns,
+                                                   short_kernel_name(kernel))
+                                          : Markup{});
+  }
+  if (report.findings.empty()) return headline;
+  const Finding& first = report.findings.front();
+  return headline += markup(R"(<p class="{0}">Start with <b class="kind">{0}[{1}]</b>: {2}.</p>)", name(first.severity),
+                            name(first.kind), prose(first.message));
 }
 
 Markup show_summary(const Report& report) {
@@ -88,7 +121,9 @@ Markup show_summary(const Report& report) {
       report.timed_out ? "The time ran out." : fmt::format("The program's status was {}.", report.program_status),
       report.suppressed > 0 ? fmt::format(" Suppressed: {}.", report.suppressed) : "");
   if (is_from_gpu(report)) summary = markup("<p>{}.</p>", summarize_timings(report));
-  for (const std::string& remark : report.remarks) summary += markup(R"(<p class="faint">Note: {}.</p>)", remark);
+  summary += show_headline(report);
+  for (const std::string& remark : report.remarks)
+    summary += markup(R"(<p class="faint">Note: {}.</p>)", prose(remark));
   return summary;
 }
 
@@ -98,9 +133,14 @@ std::string to_html(const Report& report) {
   Sources sources;
   Markup body = show_summary(report);
   for (const Failure& failure : report.failures) body += show(failure, sources);
+  if (!is_from_gpu(report)) {
+    body += html::show_launches(report);
+    if (!report.changes.empty())
+      body += markup("<h2>Since the earlier run</h2>{}", html::show_table(changes_table(report)));
+  }
   if (!report.findings.empty()) body += markup("<h2>Findings</h2>\n");
   for (const Finding& finding : report.findings) body += show(finding, sources);
-  body += is_from_gpu(report) ? html::show_timings(report, sources) : html::show_launches(report, sources);
+  body += is_from_gpu(report) ? html::show_timings(report, sources) : html::show_kernels(report, sources);
   return markup(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

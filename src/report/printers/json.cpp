@@ -71,6 +71,12 @@ Json launch_json(const LaunchRecord& launch) {
   if (launch.occupancy) json["occupancy"] = *launch.occupancy;
   if (launch.predicted_ns) json["predicted_ns"] = *launch.predicted_ns;
   if (!launch.limited_by.empty()) json["limited_by"] = launch.limited_by;
+  if (launch.throughput) {
+    json.update({{"flops", launch.throughput->flops},
+                 {"bytes_per_second", launch.throughput->bytes_per_second},
+                 {"peak_share", launch.throughput->peak_share()}});
+  }
+  if (!launch.lower_bound.empty()) json["lower_bound"] = launch.lower_bound;
   if (launch.counters) json["counters"] = counters_json(*launch.counters);
   if (launch.occupancy) json.update({{"registers", launch.registers}, {"shared_bytes", launch.shared_bytes}});
   if (!launch.other_devices.empty()) json["other_devices"] = array_of(launch.other_devices, prediction_json);

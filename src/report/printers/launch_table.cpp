@@ -27,18 +27,28 @@ std::string short_name(const std::string& kernel) { return printable(shortened(k
 std::string shape(device::Dim3 size) { return size.volume() > 0 ? format_shape(size) : ""; }
 
 std::vector<std::string> headings(const Report& report) {
-  std::vector<std::string> row = {"kernel",    "grid", "block", "occupancy", "predicted on " + report.device,
-                                  "limited by"};
+  std::vector<std::string> row = {
+      "kernel",     "called at", "grid",    "block",  "occupancy", "predicted on " + report.device,
+      "limited by", "FLOP/s",    "bytes/s", "of peak"};
   for (const Prediction& other : report.launches.front().other_devices) row.push_back("on " + other.device);
   row.emplace_back("launches");
   return row;
 }
 
 std::vector<std::string> row_of(const LaunchRecord& launch) {
+  const Throughput throughput = launch.throughput.value_or(Throughput{});
+  const auto rate = [](double value) { return value > 0 ? format_quantity(value, "") : ""; };
   std::vector<std::string> row = {
-      short_name(launch.kernel),     shape(launch.grid),
-      shape(launch.block),           launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
-      duration(launch.predicted_ns), launch.limited_by};
+      short_name(launch.kernel),
+      launch.location ? printable(fmt::format("{}:{}", launch.location->file, launch.location->line)) : "",
+      shape(launch.grid),
+      shape(launch.block),
+      launch.occupancy ? fmt::format("{:.0f}%", *launch.occupancy * 100) : "",
+      (launch.lower_bound.empty() ? "" : "≥ ") + duration(launch.predicted_ns),
+      launch.limited_by,
+      rate(throughput.flops),
+      rate(throughput.bytes_per_second),
+      throughput.peak_share() > 0 ? fmt::format("{:.0f}%", 100 * throughput.peak_share()) : ""};
   for (const Prediction& other : launch.other_devices) {
     row.push_back(other.predicted_ns ? duration(other.predicted_ns) : "cannot launch");
   }
@@ -54,10 +64,29 @@ std::string format_reasons(const LaunchTable& table) {
     const std::string blocks = launch->block.volume() > 0 ? ", blocks of " + format_shape(launch->block) : "";
     text += fmt::format("  {} ({}{}): {}\n", launch->limited_by, short_name(launch->kernel), blocks, launch->reason);
   }
+  for (const std::string& caveat : caveats_of(table)) text += "  " + caveat + "\n";
   return text.empty() ? text : "\n" + text;
 }
 
 }  // namespace
+
+std::string format_quantity(double value, std::string_view unit) {
+  constexpr std::string_view kPrefixes[] = {"", "k", "M", "G", "T", "P"};
+  size_t prefix = 0;
+  for (; value >= 999.5 && prefix + 1 < std::size(kPrefixes); ++prefix) value /= 1000;
+  return std::string(trimmed(fmt::format("{:.3g} {}{}", value, kPrefixes[prefix], unit)));
+}
+
+std::vector<std::string> caveats_of(const LaunchTable& table) {
+  std::vector<std::string> caveats;
+  std::set<std::string> explained{""};
+  for (const LaunchRecord* launch : table.launches) {
+    if (!explained.insert(launch->lower_bound).second) continue;
+    caveats.push_back(fmt::format("≥ ({}): the time is a lower bound, because it leaves out {}",
+                                  short_name(launch->kernel), launch->lower_bound));
+  }
+  return caveats;
+}
 
 std::string format_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "report/printers/timing_text.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::report {
@@ -26,6 +27,18 @@ std::string circumstances(const Finding& finding) {
   return printable(text);
 }
 
+bool blames_shape(const Finding& finding) {
+  return finding.kind == Kind::kInvalidLaunch || finding.kind == Kind::kPartialWarp ||
+         finding.kind == Kind::kSmallBlocks || finding.kind == Kind::kUnwrittenOutput ||
+         finding.kind == Kind::kLowOccupancy;
+}
+
+std::string next_steps(const std::vector<Finding>& findings) {
+  return fmt::format(
+      "`warpwise explain {}` gives the cause and an example{}", name(findings.front().kind),
+      std::ranges::any_of(findings, blames_shape) ? ", and `warpwise plan N` a launch shape for N elements" : "");
+}
+
 std::string tally(const Report& report) {
   std::string text;
   for (const Severity severity : {Severity::kError, Severity::kWarning, Severity::kNote}) {
@@ -37,6 +50,9 @@ std::string tally(const Report& report) {
   uint64_t launches = 0;
   for (const LaunchRecord& launch : report.launches) launches += launch.count;
   text += " in " + counted(launches, "launch");
+  if (const auto slower = std::ranges::count(report.changes, Trend::kSlower, &Change::trend); slower > 0) {
+    text += fmt::format("; {} became slower", counted(slower, "kernel"));
+  }
   if (report.suppressed > 0) text += fmt::format(" ({} suppressed)", report.suppressed);
   if (report.timed_out) return text + "; the program was stopped at the timeout";
   if (!report.failures.empty()) return text + "; the run is incomplete";
@@ -52,10 +68,13 @@ std::string TerminalPrinter::print(const Report& report) {
   std::string text;
   for (const Finding& finding : report.findings) text.append(gap).append(print(finding));
   if (!style_.brief && !report.launches.empty()) text.append(gap).append(format_launches(report));
+  if (!report.changes.empty()) text.append(gap).append(format_table(changes_table(report)));
 
   const bool ran = report.failures.empty() || !text.empty();
   if (!text.empty()) text.append(gap);
   for (const Failure& failure : report.failures) text += print(failure);
+  if (style_.names_commands && !report.findings.empty())
+    text += labelled("warpwise", kBold, next_steps(report.findings));
   for (const std::string& remark : report.remarks) text += labelled("warpwise", kBold, remark);
   if (ran) text += labelled("warpwise", kBold, tally(report));
   return text;

@@ -14,7 +14,8 @@ inline constexpr std::string_view kBold = "1", kRed = "1;31", kGreen = "1;32", k
 
 struct TerminalStyle {
   bool colour = false;
-  bool brief = false;  // One `file:line: severity: message` line for each location, as compilers print.
+  bool brief = false;           // One `file:line: severity: message` line for each location, as compilers print.
+  bool names_commands = false;  // End with the commands that say more about the findings.
 };
 
 class TerminalPrinter {
@@ -41,6 +42,8 @@ class TerminalPrinter {
 // Rows of cells in aligned columns, indented. A column that no row after the first fills is left out.
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 
+std::string format_quantity(double value, std::string_view unit);  // "2.98 TB/s"
+
 // Launches that would print the same share a row.
 struct LaunchTable {
   std::vector<std::vector<std::string>> rows;  // The headings first.
@@ -48,6 +51,9 @@ struct LaunchTable {
   uint64_t left_out = 0;
 };
 LaunchTable tabulate_launches(const Report& report);
+
+// For each thing that some row's time leaves out, a sentence in lower case and without a full stop.
+std::vector<std::string> caveats_of(const LaunchTable& table);
 
 // The launches as a table, one row for each kernel and shape.
 std::string format_launches(const Report& report);

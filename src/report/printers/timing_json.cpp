@@ -49,7 +49,13 @@ Json change_json(const Change& change) {
   return json;
 }
 
-LaunchRecord read_launch(const Json& json) {
+LaunchRecord read_launch(const Json& json, TimeSource source) {
+  if (source == TimeSource::kPredicted) {
+    if (!json.contains("predicted_ns")) throw std::runtime_error("its times were measured, not predicted");
+    return {.kernel = json.at("kernel"),
+            .count = json.value("count", uint64_t{1}),
+            .predicted_ns = json.at("predicted_ns").get<double>()};
+  }
   if (!json.contains("measured_ns")) throw std::runtime_error("its launches were not timed on a GPU");
   LaunchRecord launch{.kernel = json.at("kernel"),
                       .count = json.value("count", uint64_t{1}),
@@ -76,12 +82,12 @@ void add_measurements(const Report& report, Json& json) {
   for (const Change& change : report.changes) json["changes"].push_back(change_json(change));
 }
 
-Report read_measurements(std::istream& json) {
+Report read_measurements(std::istream& json, TimeSource source) {
   try {
     const Json document = Json::parse(json);
     if (document.at("schema") != kJsonSchema) throw std::runtime_error("another version of warpwise wrote it");
     Report report{.device = document.at("device")};
-    for (const Json& launch : document.at("launches")) report.launches.push_back(read_launch(launch));
+    for (const Json& launch : document.at("launches")) report.launches.push_back(read_launch(launch, source));
     if (report.launches.empty()) throw std::runtime_error("it has no launches");
     return report;
   } catch (const Json::parse_error& error) {

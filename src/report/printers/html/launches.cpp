@@ -5,6 +5,7 @@
 #include "device/occupancy.hpp"
 #include "report/printers/html/blocks.hpp"
 #include "report/printers/html/pictures.hpp"
+#include "report/printers/html/speed_charts.hpp"
 #include "report/printers/terminal.hpp"
 #include "report/text.hpp"
 
@@ -83,6 +84,10 @@ Markup show_occupancy(const Report& report, const LaunchRecord& launch) {
 Markup show_launch(const Report& report, const LaunchRecord& launch, bool open, Sources& sources) {
   Markup body;
   if (!launch.reason.empty()) body += markup("<p>Limited by <b>{}</b>: {}.</p>", launch.limited_by, launch.reason);
+  if (!launch.unit_loads.empty()) {
+    body += markup(R"(<div class="charts"><div>{}{}</div><div>{}</div></div>)", draw_unit_loads(launch),
+                   draw_cache_traffic(launch), draw_roofline(launch));
+  }
   body += show_costs(launch, sources);
   body += show_occupancy(report, launch);
   if (body.html.empty()) return {};
@@ -94,12 +99,19 @@ Markup show_launch(const Report& report, const LaunchRecord& launch, bool open, 
 
 }  // namespace
 
-Markup show_launches(const Report& report, Sources& sources) {
+Markup show_launches(const Report& report) {
   if (report.launches.empty()) return {};
   const LaunchTable table = tabulate_launches(report);
   Markup section = markup("<h2>Launches</h2>{}", show_table(table.rows));
   if (table.left_out > 0)
     section += markup("<p>And {}, which --json lists.</p>", counted(table.left_out, "more launch"));
+  for (const std::string& caveat : caveats_of(table)) section += markup(R"(<p class="faint">{}.</p>)", caveat);
+  return section;
+}
+
+Markup show_kernels(const Report& report, Sources& sources) {
+  const LaunchTable table = tabulate_launches(report);
+  Markup section = table.launches.empty() ? Markup{} : markup("<h2>Kernels</h2>\n");
   for (size_t row = 0; row < table.launches.size(); ++row) {
     section += show_launch(report, *table.launches[row], row < kOpenSections, sources);
   }

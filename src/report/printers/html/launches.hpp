@@ -6,7 +6,9 @@
 
 namespace warpwise::report::html {
 
-// The table of launches, and for each distinct one its source with the cost of each line, and its charts.
-Markup show_launches(const Report& report, Sources& sources);
+Markup show_launches(const Report& report);
+
+// For each row of that table, what limits it and its source with the cost of each line.
+Markup show_kernels(const Report& report, Sources& sources);
 
 }  // namespace warpwise::report::html

@@ -27,4 +27,14 @@ std::string escape(std::string_view text) {
   return escaped;
 }
 
+Markup prose(std::string_view text) {
+  Markup shown;
+  for (size_t open = 0, close = 0;
+       (open = text.find('`')) != text.npos && (close = text.find('`', open + 1)) != text.npos;) {
+    shown += markup("{}<code>{}</code>", text.substr(0, open), text.substr(open + 1, close - open - 1));
+    text.remove_prefix(close + 1);
+  }
+  return shown += markup("{}", text);
+}
+
 }  // namespace warpwise::report::html

@@ -20,6 +20,9 @@ struct Markup {
 
 std::string escape(std::string_view text);
 
+// A sentence of ours, in which backticks enclose code.
+Markup prose(std::string_view text);
+
 template <class Value>
 auto as_argument(const Value& value) {
   if constexpr (std::is_same_v<Value, Markup>) {

@@ -17,15 +17,6 @@ constexpr double kLeft = 64, kPlotWidth = 640, kWidth = kLeft + kPlotWidth + 16,
 
 bool has_lane(uint32_t lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
 
-Markup box(std::string_view style, double x, double y, double width, double height, std::string_view hint = "") {
-  return markup(R"(<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}">{}</rect>)", style, x, y,
-                width, height, hint.empty() ? Markup{} : markup("<title>{}</title>", hint));
-}
-
-Markup label(double x, double y, std::string_view text, std::string_view anchor = "middle") {
-  return markup(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, text);
-}
-
 Markup draw(const LaneTimeline& timeline) {
   constexpr double kRow = 5, kHeight = kLanes * kRow;
   uint64_t instructions = 0;
@@ -171,6 +162,15 @@ class Axis {
 };
 
 }  // namespace
+
+Markup box(std::string_view style, double x, double y, double width, double height, std::string_view hint) {
+  return markup(R"(<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}">{}</rect>)", style, x, y,
+                width, height, hint.empty() ? Markup{} : markup("<title>{}</title>", hint));
+}
+
+Markup label(double x, double y, std::string_view text, std::string_view anchor) {
+  return markup(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, text);
+}
 
 Markup figure(std::string_view name, double width, double height, const Markup& drawing, std::string_view caption) {
   return markup(

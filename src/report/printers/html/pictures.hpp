@@ -34,6 +34,8 @@ struct Bar {
 };
 Markup draw(const std::vector<Bar>& bars, std::string_view caption);
 
+Markup box(std::string_view style, double x, double y, double width, double height, std::string_view hint = "");
+Markup label(double x, double y, std::string_view text, std::string_view anchor = "middle");
 Markup figure(std::string_view name, double width, double height, const Markup& drawing, std::string_view caption);
 
 }  // namespace warpwise::report::html

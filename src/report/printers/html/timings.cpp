@@ -10,7 +10,7 @@ namespace {
 
 Markup show(const std::vector<Statement>& statements) {
   Markup shown;
-  for (const auto& [label, text] : statements) shown += markup("<p><b>{}:</b> {}</p>", name(label), text);
+  for (const auto& [label, text] : statements) shown += markup("<p><b>{}:</b> {}</p>", name(label), prose(text));
   return shown;
 }
 
