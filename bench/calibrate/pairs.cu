@@ -31,7 +31,8 @@ void add_accesses(const float* x, const float* y, float* out) {
   const auto transpose = [=](auto kernel) { return launch(kernel, {48, 48}, {32, 8}, x, out, 1536); };
   pair("uncoalesced/transpose", transpose(transpose_directly), transpose(transpose_by_tiles<1>));
   pair("bank-conflict/transpose", transpose(transpose_by_tiles<0>), transpose(transpose_by_tiles<1>));
-  pair("bank-conflict/wide", launch(sum_rows_by_fours<0>, 2048, 128, out), launch(sum_rows_by_fours<4>, 2048, 128, out));
+  pair("bank-conflict/wide", launch(sum_rows_by_fours<0>, 2048, 128, out),
+       launch(sum_rows_by_fours<4>, 2048, 128, out));
   pair("bank-conflict/one_row", launch(sum_columns<false>, 4096, 256, out), launch(sum_columns<true>, 4096, 256, out));
   pair("constant-serialized/lanes", launch(weigh_lanes<false>, 2048, 256, x, out),
        launch(weigh_lanes<true>, 2048, 256, x, out));
@@ -41,6 +42,12 @@ void add_accesses(const float* x, const float* y, float* out) {
        launch(average<unsigned char, 16>, 1024, 256, x, y, out));
   pair("narrow-access/shorts", launch(average<short, 1>, 16384, 256, x, y, out),
        launch(average<short, 8>, 2048, 256, x, y, out));
+  pair("narrow-access/floats", launch(average<float, 1>, 8192, 256, x, y, out),
+       launch(average<float, 4>, 2048, 256, x, y, out));
+  pair("bank-conflict/atomics", launch(sum_in_shared<false>, 1056, 256, x, out),
+       launch(sum_in_shared<true>, 1056, 256, x, out));
+  pair("low-reuse/filter", launch(filter_columns<1>, {32, 128}, {32, 16}, x, out, 1024),
+       launch(filter_columns<4>, {32, 32}, {32, 16}, x, out, 1024));
   const auto* points = reinterpret_cast<const float4*>(x);
   pair("low-reuse/points", launch(nearest_point<1>, 1056, 256, points, out, 256),
        launch(nearest_point<4>, 264, 256, points, out, 256));
@@ -67,8 +74,16 @@ void add_work(const float* x, float* out) {
        launch(uneven_items<true>, 1056, 256, out, 256));
   pair("spill/bounds", launch(mix_state<8>, 1056, 256, out, 8), launch(mix_state<4>, 1056, 256, out, 8));
   pair("spill/array", launch(smooth_window<false>, 1056, 256, out, 2), launch(smooth_window<true>, 1056, 256, out, 2));
+  pair("spill/table", launch(count_digits<false>, 1056, 256, out), launch(count_digits<true>, 1056, 256, out));
   pair("slow-double/function", launch(activate<double>, 4096, 256, x, out), launch(activate<float>, 4096, 256, x, out));
   pair("slow-double/literals", launch(damp<double>, 1056, 256, out, 32), launch(damp<float>, 1056, 256, out, 32));
+}
+
+void add_indirect(const unsigned* scrambled, const unsigned* sorted, const float* x, float* out) {
+  pair("uncoalesced/indices", launch(look_up, 4096, 256, scrambled, x, out),
+       launch(look_up, 4096, 256, sorted, x, out));
+  pair("low-occupancy/registers", launch(follow_links<1>, 1056, 256, scrambled, x, out),
+       launch(follow_links<4>, 1056, 256, scrambled, x, out));
 }
 
 }  // namespace
@@ -79,5 +94,8 @@ int main(int argc, char** argv) {
   add_accesses(x, y, out);
   add_shapes(x, y, out);
   add_work(x, out);
+  const Buffer<unsigned> scrambled(kMega, [](unsigned i) { return scramble(i) % kMega; }),
+      sorted(kMega, [](unsigned i) { return i; });
+  add_indirect(scrambled, sorted, x, out);
   return run_cases(cases, argc, argv);
 }

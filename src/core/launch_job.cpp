@@ -92,7 +92,8 @@ class LaunchJob final : public Job {
 
   void start() {
     checks_ = process_.suite.observe(kernel_);
-    profile_ = process_.profiler.observe(kernel_, command_.function->compiled_registers);
+    profile_ =
+        process_.profiler.observe(kernel_, command_.function->compiled_registers, command_.function->module.cubins);
     if (device_coverage() != Coverage::kNone || follows_host_memory())
       footprint_.emplace(device_coverage(), follows_host_memory(), command_.dependent);
     if (auto map = reach_of(device_)) reach_.emplace(std::move(map), device_.ordinal, process_.reporter);

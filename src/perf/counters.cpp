@@ -6,11 +6,12 @@ namespace {
 // Nsight Compute averages over machine instructions, and counts a lane as active when only a predicate holds it back.
 class Tally {
  public:
-  void add(const FinishedLaunch& launch, uint32_t basic_block, uint32_t sites, double machine_instructions) {
-    const auto& issued = launch.tallies[launch.target.code.blocks[basic_block].issued_with];
-    counters_.warp_instructions += launch.tallies[basic_block].executions * sites;
-    instructions_ += machine_instructions * issued.executions;
-    lanes_ += machine_instructions * issued.lanes;
+  void add_ptx(uint64_t executions) { counters_.warp_instructions += executions; }
+
+  void add(const FinishedLaunch& launch, const Stretch& stretch, double instructions) {
+    const Stretch::Origin& origin = launch.workload.origin_of(stretch);
+    instructions_ += instructions * launch.tallies[origin.block].executions / origin.copies;
+    lanes_ += instructions * launch.tallies[origin.block].lanes / origin.copies;
   }
 
   void add(const Traffic& traffic) {
@@ -39,9 +40,9 @@ class Tally {
 report::Counters count_launch(const FinishedLaunch& launch) {
   Tally tally;
   for (uint32_t block = 0; block < launch.tallies.size(); ++block) {
-    tally.add(launch, block, launch.target.kernel.basic_blocks[block].site_count,
-              launch.target.code.blocks[block].instructions);
+    tally.add_ptx(launch.tallies[block].executions * launch.target.kernel.basic_blocks[block].site_count);
   }
+  for (const Stretch& stretch : launch.target.code.stretches) tally.add(launch, stretch, stretch.work.instructions);
   for (const Traffic& traffic : launch.workload.traffic) tally.add(traffic);
   return tally.counters();
 }
@@ -55,10 +56,15 @@ std::vector<report::LineCost> count_lines(const FinishedLaunch& launch) {
   for (const engine::Site& site : launch.target.kernel.sites) {
     const auto line = source.of_sites[site.index];
     if (!line) continue;
-    constexpr double kVanishing = 1e-6;  // So that a line of nothing but copies has a mean too.
-    tallies[*line].add(launch, site.basic_block, 1,
-                       launch.target.code.sites[site.index].cost.instructions + kVanishing);
+    tallies[*line].add_ptx(launch.tallies[site.basic_block].executions);
+    constexpr double kVanishing = 1e-6;  // So that a line without machine instructions has a mean too.
+    tallies[*line].add(launch, Stretch{{{site.basic_block}}}, kVanishing);
     shares[*line] += site_shares[site.index];
+  }
+  for (const Stretch& stretch : launch.target.code.stretches) {
+    for (const auto& [site, work] : stretch.parts) {
+      if (const auto line = source.of_sites[site]) tallies[*line].add(launch, stretch, work.instructions);
+    }
   }
   for (const Traffic& traffic : launch.workload.traffic) {
     if (const auto line = source.of_sites[traffic.site->index]) tallies[*line].add(traffic);

@@ -2,8 +2,11 @@
 
 #include <gelf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
+
+#include "perf/code/line_table.hpp"
 
 namespace warpwise::perf {
 namespace {
@@ -15,7 +18,7 @@ struct Attribute {
   uint8_t format, kind;
   uint16_t size;
 };
-constexpr uint8_t kSizedFormat = 4, kRegisterCountKind = 0x2f;
+constexpr uint8_t kSizedFormat = 4, kRegisterCountKind = 0x2f, kFrameSizeKind = 0x11;
 
 // The payload of an attribute that describes one function.
 struct FunctionValue {
@@ -51,6 +54,28 @@ class Cubin {
     return std::nullopt;
   }
 
+  // The flags changed their layout with version 8 of NVIDIA's ABI.
+  uint32_t target() const {
+    GElf_Ehdr header;
+    if (gelf_getehdr(elf_.get(), &header) == nullptr) return 0;
+    return header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xFF;
+  }
+
+  // Where in a section the address of a symbol is to be filled in.
+  std::optional<size_t> relocation_of(const std::string& section, std::string_view symbol) const {
+    GElf_Rela with_addend;
+    Elf_Data* data = elf_getdata(section_named(".rela" + section), nullptr);
+    for (int index = 0; gelf_getrela(data, index, &with_addend) != nullptr; ++index) {
+      if (symbol_name(GELF_R_SYM(with_addend.r_info)) == symbol) return with_addend.r_offset;
+    }
+    GElf_Rel plain;
+    data = elf_getdata(section_named(".rel" + section), nullptr);
+    for (int index = 0; gelf_getrel(data, index, &plain) != nullptr; ++index) {
+      if (symbol_name(GELF_R_SYM(plain.r_info)) == symbol) return plain.r_offset;
+    }
+    return std::nullopt;
+  }
+
  private:
   std::string_view text(size_t table, size_t offset) const {
     const char* found = elf_strptr(elf_.get(), table, offset);
@@ -79,10 +104,34 @@ class Cubin {
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
 };
 
+Bytes bytes_of(std::string_view text) { return {reinterpret_cast<const uint8_t*>(text.data()), text.size()}; }
+
 }  // namespace
 
 std::optional<uint32_t> compiled_registers(std::span<const uint8_t> cubin, std::string_view symbol) {
   return Cubin(cubin).attribute_of(symbol, kRegisterCountKind);
+}
+
+std::optional<CompiledKernel> read_compiled_kernel(std::string_view cubin, const std::string& symbol) {
+  const Cubin file(bytes_of(cubin));
+  const auto registers = file.attribute_of(symbol, kRegisterCountKind);
+  if (!registers) return std::nullopt;
+  const Bytes text = file.contents(".text." + symbol);
+  CompiledKernel kernel{
+      file.target(), *registers, file.attribute_of(symbol, kFrameSizeKind).value_or(0), {text.begin(), text.end()}};
+  const std::string table = ".nv_debug_line_sass";
+  if (const auto start = file.relocation_of(table, symbol)) {
+    kernel.ptx_lines = read_line_sequence(file.contents(table), *start + sizeof(uint64_t), text.size());
+  }
+  return kernel;
+}
+
+std::string read_embedded_ptx(std::string_view cubin) {
+  const Cubin file(bytes_of(cubin));
+  const Bytes lines = file.contents(".nv_debug_ptx_txt");
+  std::string text(lines.begin(), lines.end());
+  std::ranges::replace(text, '\0', '\n');
+  return text;
 }
 
 }  // namespace warpwise::perf

@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "perf/strides.hpp"
+
 namespace warpwise::perf {
 namespace {
 
@@ -72,7 +74,11 @@ struct Streak {
   }
 };
 
-auto order_of(const Traffic& traffic) { return std::pair(traffic.site->index, traffic.is_shared()); }
+// A generic access may reach several spaces. Global and constant memory share a slot.
+constexpr size_t kSlots = 3;
+size_t slot_of(Space space) { return space == Space::kShared ? 1 : space == Space::kLocal ? 2 : 0; }
+
+auto order_of(const Traffic& traffic) { return std::pair(traffic.site->index, slot_of(traffic.space)); }
 
 void merge(const Traffic& part, std::vector<Traffic>& all) {
   const auto place = std::ranges::lower_bound(all, order_of(part), {}, order_of);
@@ -89,6 +95,11 @@ void merge(const Traffic& part, std::vector<Traffic>& all) {
   place->largest_allocation_bytes = std::max(place->largest_allocation_bytes, part.largest_allocation_bytes);
   place->spans += part.spans;
   place->reuse.add(part.reuse);
+  place->bits_ever_set |= part.bits_ever_set;
+  place->bits_ever_clear |= part.bits_ever_clear;
+  place->memory_kind = std::max(place->memory_kind, part.memory_kind);
+  place->variable = std::max(place->variable, part.variable);
+  if (part.strides) place->strides = part.strides;
 }
 
 void merge(const Balance& part, Balance& all) {
@@ -115,7 +126,7 @@ void merge(const report::LaneTimeline& timeline, std::optional<report::LaneTimel
 class Meter final : public engine::BlockObserver {
  public:
   Meter(const engine::Kernel& kernel, const MeterOptions& options, Observations& total)
-      : kernel_(kernel), options_(options), total_(total), places_(2 * kernel.sites.size()) {
+      : kernel_(kernel), options_(options), total_(total), places_(kSlots * kernel.sites.size()) {
     entries_.reserve(std::min<size_t>(kernel.sites.size(), 4));
   }
 
@@ -141,6 +152,7 @@ class Meter final : public engine::BlockObserver {
     following_ = sampled;
     if (sampled) reuse_.begin_block();
     return engine::kGlobalEvents | engine::kSharedEvents | engine::kDivergenceEvents |
+           (sampled ? uint32_t{engine::kLocalEvents} : 0) |
            (sampled && options_.pictures ? uint32_t{engine::kStepEvents} : 0);
   }
 
@@ -163,11 +175,12 @@ class Meter final : public engine::BlockObserver {
     if (entry == nullptr || !entry->streak.is_continued_by(access)) [[unlikely]]
       entry = &begin_streak(access);
     ++entry->streak.requests;
-    if (access.space != Space::kGlobal) return;
     Traffic& traffic = entry->traffic;
+    if (following_) [[unlikely]]
+      follow(access, traffic);
+    if (access.space != Space::kGlobal) return;
     traffic.first_address = std::min(traffic.first_address, access.address);
     traffic.end_address = std::max(traffic.end_address, access.address + access.span);
-    if (following_) follow(access, traffic);
   }
 
   void on_divergence(const engine::Site& site, uint32_t /*warp*/, LaneMask /*taken*/, LaneMask /*not_taken*/) override {
@@ -194,14 +207,12 @@ class Meter final : public engine::BlockObserver {
 
   bool has_closed_form(const Access& access) const {
     if (access.pattern == Access::Pattern::kScattered || access.kind == engine::AccessKind::kAtomic) return false;
-    if (options_.coalescing == Coalescing::kHalfWarp) return false;
+    if (options_.coalescing == Coalescing::kHalfWarp || access.space == Space::kLocal) return false;
     if (access.space == Space::kShared) return access.width <= kWordBytes;
     return access.space == Space::kGlobal || access.pattern == Access::Pattern::kUniform;
   }
 
-  static size_t place_of(const Access& access) {
-    return 2 * access.site->index + (access.space == Space::kShared ? 1 : 0);
-  }
+  static size_t place_of(const Access& access) { return kSlots * access.site->index + slot_of(access.space); }
 
   [[gnu::noinline]] Entry& begin_streak(const Access& access) {
     uint32_t& place = places_[place_of(access)];
@@ -212,6 +223,7 @@ class Meter final : public engine::BlockObserver {
     }
     Entry& entry = entries_[place - 1];
     entry.streak.add_to(entry.traffic);
+    if (access.space == Space::kShared) entry.traffic.variable = std::max(entry.traffic.variable, access.variable);
     entry.streak = {
         .arrangement = access.arrangement,
         .address = access.address,
@@ -229,12 +241,27 @@ class Meter final : public engine::BlockObserver {
     Traffic& traffic = entry.traffic;
     traffic.allocation = entry.last_allocation ? std::min(traffic.allocation, allocation.serial) : allocation.serial;
     traffic.largest_allocation_bytes = std::max(traffic.largest_allocation_bytes, allocation.size);
+    traffic.memory_kind = std::max(traffic.memory_kind, allocation.kind);
     entry.last_allocation = &allocation;
   }
 
   [[gnu::noinline]] void follow(const Access& access, Traffic& traffic) {
-    reuse_.follow(access, traffic.reuse);
-    following_ = reuse_.has_room();
+    if (access.space == Space::kLocal) return;
+    if (block_ == options_.blocks / 2 &&
+        !(traffic.strides && traffic.strides->trip && (traffic.strides->y || options_.block.y == 1))) {
+      note_strides(access, options_.block, traffic.strides);
+    }
+    if (access.space == Space::kConst) {
+      traffic.first_address = std::min(traffic.first_address, access.address);
+      traffic.end_address = std::max(traffic.end_address, access.address + access.span);
+    }
+    if (access.space != Space::kGlobal) return;
+    for (unsigned lane : engine::EachLane(traffic.is_atomic() ? access.lanes : 0)) {
+      traffic.bits_ever_set |= access.address + access.offsets[lane];
+      traffic.bits_ever_clear |= ~(access.address + access.offsets[lane]);
+    }
+    if (reuse_.has_room()) reuse_.follow(access, traffic.reuse);
+    following_ = reuse_.has_room() || block_ == options_.blocks / 2;
   }
 
   Passes irregular_passes(const Access& access, Entry& entry) {
@@ -242,7 +269,7 @@ class Meter final : public engine::BlockObserver {
     const Passes* passes = entry.memo->find(access);
     if (passes == nullptr) {
       passes = &entry.memo->remember(access, count_passes(access, options_.coalescing));
-      if (options_.pictures) keep_if_worst(access, *passes);
+      if (options_.pictures && access.space != Space::kLocal) keep_if_worst(access, *passes);
     }
     return *passes;
   }
@@ -265,7 +292,7 @@ class Meter final : public engine::BlockObserver {
   const MeterOptions options_;
   Observations& total_;
 
-  std::vector<uint32_t> places_;  // For each site, other memory and then shared: one more than its index in entries_.
+  std::vector<uint32_t> places_;  // For each site, each slot: one more than its index in entries_.
   std::vector<Entry> entries_;
   std::vector<uint64_t> splits_;
   Balance balance_;

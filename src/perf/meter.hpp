@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "device/shape.hpp"
 #include "engine/execute/events.hpp"
 #include "perf/observations.hpp"
 
@@ -12,6 +13,7 @@ struct MeterOptions {
   Coalescing coalescing = Coalescing::kWarp;
   bool pictures = false;
   uint64_t blocks = 1;  // In the grid.
+  device::Dim3 block;
 };
 
 // Adds what it saw to `total` when it is destroyed.

@@ -14,7 +14,18 @@
 
 namespace warpwise::perf {
 
-// All requests of one instruction to one kind of memory.
+// How an instruction's address moves in the middle block of the grid, from the first request that it makes there.
+struct Strides {
+  uint64_t address = 0;  // Of that request's first lane.
+  uint32_t thread = 0;   // The thread of that lane.
+  // In bytes. Each is empty if the block never took such a step.
+  std::optional<int64_t> x, y;  // To the thread with the next threadIdx.x, and with the next threadIdx.y.
+  std::optional<int64_t> trip;  // To the same thread's next request.
+  bool is_even = false;         // All lanes in that row of the block are `x` apart.
+  bool lanes_pair_up = false;   // Neighbouring lanes share addresses, two by two.
+};
+
+// All requests of one instruction to one kind of memory. Those to local memory are only of the followed blocks.
 struct Traffic {
   const engine::Site* site = nullptr;
   engine::Space space = engine::Space::kGlobal;
@@ -24,15 +35,21 @@ struct Traffic {
   uint64_t requests = 0, scattered_requests = 0;
   PassCounts<uint64_t> passes;
 
-  // Of global memory.
+  std::optional<Strides> strides;
+  uint32_t variable = 0;  // Of shared memory: the index in Kernel::shared.
+
+  // Of global memory. The addresses also of constant memory.
+  engine::MemoryKind memory_kind = engine::MemoryKind::kDevice;
   uint64_t allocation = 0;  // The serial of the earliest one that it touched.
   uint64_t first_address = std::numeric_limits<uint64_t>::max(), end_address = 0;
   uint64_t largest_allocation_bytes = 0;
   uint64_t spans = 0;  // From the first to the last byte of each scattered request, summed.
   Reuse reuse;
+  uint64_t bits_ever_set = 0, bits_ever_clear = 0;  // In the addresses of atomics, in the followed blocks.
 
   bool is_global() const { return space == engine::Space::kGlobal; }
   bool is_shared() const { return space == engine::Space::kShared; }
+  bool is_local() const { return space == engine::Space::kLocal; }
   bool is_load() const { return kind == engine::AccessKind::kLoad; }
   bool is_atomic() const { return kind == engine::AccessKind::kAtomic; }
 };

@@ -112,7 +112,7 @@ bool pairs_agree(const Access& access, unsigned distance) {
 // same address need only one copy, which lets twice as many lanes go together.
 unsigned lanes_per_phase(const Access& access) {
   if (access.width <= kWordBytes) return kLanes;
-  const bool paired = access.kind == engine::AccessKind::kLoad && (pairs_agree(access, 1) || pairs_agree(access, 2));
+  const bool paired = access.kind == engine::AccessKind::kLoad && lanes_pair_up(access);
   return std::max(kLineBytes / access.width, 1U) * (paired ? 2 : 1);
 }
 
@@ -147,6 +147,30 @@ Passes count_shared_passes(const Access& access) {
         serialises_lanes(access) ? most_lanes_in_a_bank(access, lanes, kLanes) : most_words_in_a_bank(access, lanes);
     ++passes.ideal_wavefronts;
   }
+  if (access.kind == engine::AccessKind::kAtomic && access.site->facts.type.kind == ptx::Type::Class::kFloat) {
+    const auto sharers = count_sharers(access);
+    for (unsigned lane : EachLane(access.lanes)) passes.turns = std::max<uint16_t>(passes.turns, sharers[lane]);
+  }
+  return passes;
+}
+
+// Hardware interleaves the threads' local memory word by word, so lanes share a line if they use the same word of
+// theirs.
+Passes count_local_passes(const Access& access) {
+  const uint64_t stack_bytes = access.storage->size() / kLanes;
+  std::array<uint32_t, kLanes> words{};
+  for (unsigned lane : EachLane(access.lanes))
+    words[lane] = (access.base + access.offsets[lane] - lane * stack_bytes) / kWordBytes;
+  Passes one_word{.bytes = static_cast<uint16_t>(engine::lane_count(access.lanes) * kWordBytes), .wavefronts = 1};
+  for (LaneMask left = access.lanes; left != 0; ++one_word.lines) {
+    LaneMask alike = 0;
+    for (unsigned lane : EachLane(left))
+      alike |= words[lane] == words[engine::first_lane(left)] ? engine::lane_bit(lane) : 0;
+    one_word.sectors += count_sectors(sectors_of(alike));
+    left &= ~alike;
+  }
+  Passes passes;
+  passes.add(one_word, (access.width + kWordBytes - 1) / kWordBytes);
   return passes;
 }
 
@@ -209,8 +233,11 @@ LineSet::LineSet(const Access& access, LaneMask lanes) {
   }
 }
 
+bool lanes_pair_up(const Access& access) { return pairs_agree(access, 1) || pairs_agree(access, 2); }
+
 Passes count_passes(const Access& access, Coalescing coalescing) {
   if (access.space == engine::Space::kConst) return {.turns = count_addresses(access, access.lanes)};
+  if (access.space == engine::Space::kLocal) return count_local_passes(access);
   if (coalescing == Coalescing::kHalfWarp) return count_half_warp_passes(access);
   return access.space == engine::Space::kShared ? count_shared_passes(access) : count_global_passes(access);
 }

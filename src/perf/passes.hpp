@@ -22,7 +22,8 @@ struct PassCounts {
   Count lines = 0;
   Count memory_bytes = 0;  // What device memory would move to serve it.
   Count wavefronts = 0, ideal_wavefronts = 0;
-  Count turns = 0;  // Of the constant cache, one per address, or of L2's atomic units.
+  Count turns =
+      0;  // Of the constant cache, one per address, of L2's atomic units, or of a float atomic on shared memory.
 
   template <class Other>
   void add(const PassCounts<Other>& other, Count times = 1) {
@@ -41,6 +42,9 @@ using Passes = PassCounts<uint16_t>;
 enum class Coalescing : uint8_t { kWarp, kHalfWarp };
 
 Passes count_passes(const engine::Access& access, Coalescing coalescing);
+
+// Whether lanes share addresses two by two, which lets wide loads of shared memory take half as many wavefronts.
+bool lanes_pair_up(const engine::Access& access);
 
 // The lines that some lanes of an access touch.
 class LineSet {

@@ -5,32 +5,58 @@
 
 #include "device/limits.hpp"
 #include "perf/advice/advice.hpp"
+#include "perf/code/recompiler.hpp"
 #include "perf/counters.hpp"
 #include "perf/meter.hpp"
+#include "perf/omissions.hpp"
 #include "perf/reason.hpp"
+#include "perf/throughput.hpp"
 
 namespace warpwise::perf {
 
 using Devices = std::vector<const device::Profile*>;
 
-// What is the same for all of a kernel's launches.
-struct KnownKernel {
-  KnownKernel(const engine::Kernel& kernel, const Devices& devices)
-      : code(estimate_machine_code(kernel)), source(kernel) {
-    for (const device::Profile* profile : devices) schedules.push_back(schedule(kernel, code, *profile));
-  }
-
-  MachineCode code;
-  SourceLines source;
-  std::vector<Schedule> schedules;  // For each device.
-  uint64_t launches = 0;
-};
-
 struct Options {
   Devices devices;
   report::KindSet kinds;
   bool pictures;
+  std::string ptxas;
   report::Sink& sink;
+};
+
+// What is the same for all of a kernel's launches.
+struct KnownKernel {
+  KnownKernel(const engine::Kernel& kernel, std::span<const std::string> cubins, const Options& options)
+      : source(kernel), arithmetic(count_arithmetic(kernel)), unmodelled(find_unmodelled_sites(kernel)) {
+    std::optional<CompiledKernel> compiled;
+    for (const std::string& cubin : cubins) {
+      compiled = read_compiled_kernel(cubin, kernel.entry->name);
+      if (!compiled) continue;
+      if (!options.ptxas.empty() && !source.in_library) recompiler.emplace(options.ptxas, kernel, cubin);
+      break;
+    }
+    for (const device::Profile* profile : options.devices) {
+      // A further card gets the code that it would get on its own, which for those after Hopper is Hopper's.
+      const uint32_t capability = std::min(profile->architecture.capability(), kNewestTarget);
+      const bool differs =
+          !codes.empty() && recompiler && profile->architecture.targeted_by_nvcc() && capability != compiled->target;
+      const std::optional<CompiledKernel> own = differs ? recompiler->for_capability(capability) : std::nullopt;
+      registers.push_back(own ? std::optional(own->registers) : std::nullopt);
+      codes.push_back(compiled && profile->architecture.major >= 7
+                          ? read_machine_code(kernel, own ? *own : *compiled, *profile)
+                          : estimate_machine_code(kernel, *profile));
+    }
+  }
+
+  static constexpr uint32_t kNewestTarget = 90;
+
+  SourceLines source;
+  std::vector<Arithmetic> arithmetic;
+  std::vector<UnmodelledSite> unmodelled;
+  std::vector<MachineCode> codes;                  // For each device.
+  std::vector<std::optional<uint32_t>> registers;  // Likewise, where the kernel was compiled again.
+  std::optional<Recompiler> recompiler;
+  uint64_t launches = 0;
 };
 
 namespace {
@@ -71,12 +97,13 @@ class MeterPair final : public engine::BlockObserver {
 
 class Recorder final : public LaunchProfile {
  public:
-  Recorder(const Options& options, KnownKernel& known, std::optional<uint32_t> compiled_registers)
-      : options_(options), known_(known), compiled_registers_(compiled_registers) {}
+  Recorder(const Options& options, KnownKernel& known, Residency& residency, std::optional<uint32_t> compiled_registers)
+      : options_(options), known_(known), residency_(residency), compiled_registers_(compiled_registers) {}
 
   std::unique_ptr<engine::BlockObserver> watch(const engine::Launch& launch) override {
     const auto meter_for = [&](const device::Profile& profile, bool pictures) {
-      return make_meter(launch.kernel(), {coalescing_of(profile), pictures, launch.config().grid.volume()},
+      return make_meter(launch.kernel(),
+                        {coalescing_of(profile), pictures, launch.config().grid.volume(), launch.config().block},
                         observations_for(profile));
     };
     const device::Profile& first = *options_.devices.front();
@@ -99,13 +126,20 @@ class Recorder final : public LaunchProfile {
                .limited_by = std::string(name(finished.estimate.limited_by)),
                .counters = count_launch(finished),
                .registers = finished.workload.block.registers,
-               .shared_bytes = finished.workload.block.shared_bytes};
+               .shared_bytes = finished.workload.block.shared_bytes,
+               .throughput = throughput_of(finished, known_.arithmetic),
+               .lower_bound = what_is_left_out(finished, known_.unmodelled, residency_)};
+    if (known_.source.in_library && launch.config().site) record_.location = launch.config().site();
     for (size_t device = 1; device < options_.devices.size(); ++device) {
       record_.other_devices.push_back(predict_on(device, launch));
     }
     if (++known_.launches <= kDetailedLaunches) {
       record_.reason = reason_for(finished);
       record_.lines = count_lines(finished);
+      if (options_.pictures) {
+        record_.unit_loads = unit_loads_of(finished.estimate);
+        record_.cache_traffic = finished.estimate.served;
+      }
     }
     if (options_.kinds.empty() || !launch.is_complete()) return;
     for (report::Finding& finding : advise(finished, known_.launches == 1)) {
@@ -120,24 +154,22 @@ class Recorder final : public LaunchProfile {
     return observations_[static_cast<size_t>(coalescing_of(profile))];
   }
 
+  uint32_t registers_for(size_t device, const engine::Kernel& kernel) const {
+    return known_.registers[device].value_or(registers_on(*options_.devices[device], kernel, compiled_registers_));
+  }
+
   FinishedLaunch finish_on(size_t device, const engine::Launch& launch) {
     const device::Profile& profile = *options_.devices[device];
     const engine::Kernel& kernel = launch.kernel();
     const engine::LaunchConfig& config = launch.config();
     const Observations& observations = observations_for(profile);
     FinishedLaunch finished{
-        {profile, kernel, known_.code, known_.schedules[device]}, known_.source, launch.tallies(), observations};
-    Workload& workload = finished.workload;
-    workload.blocks = config.grid.volume();
-    workload.block = {static_cast<uint32_t>(config.block.volume()), registers_on(profile, kernel, compiled_registers_),
-                      uint64_t{kernel.static_shared_bytes} + config.dynamic_shared_bytes};
-    workload.executions.reserve(known_.code.blocks.size());
-    for (const MachineBlock& block : known_.code.blocks) {
-      workload.executions.push_back(finished.tallies[block.issued_with].executions);
-    }
-    workload.traffic = observations.traffic;
-    workload.balance = observations.balance;
-    finished.estimate = estimate(finished.target, workload);
+        {profile, kernel, known_.codes[device]}, known_.source, config, launch.tallies(), observations};
+    const device::BlockUse block{static_cast<uint32_t>(config.block.volume()), registers_for(device, kernel),
+                                 uint64_t{kernel.static_shared_bytes} + config.dynamic_shared_bytes};
+    finished.workload = make_workload(finished.target, config.grid.volume(), block, finished.tallies, observations);
+    finished.estimate = estimate(finished.target, finished.workload);
+    finished.recompiler = known_.recompiler ? &*known_.recompiler : nullptr;
     return finished;
   }
 
@@ -146,7 +178,7 @@ class Recorder final : public LaunchProfile {
     report::Prediction prediction{std::string(profile.name)};
     const device::LaunchRequest request{.grid = record_.grid,
                                         .block = record_.block,
-                                        .registers = registers_on(profile, launch.kernel(), compiled_registers_),
+                                        .registers = registers_for(device, launch.kernel()),
                                         .dynamic_shared_bytes = record_.shared_bytes,
                                         .max_dynamic_shared_bytes = record_.shared_bytes,
                                         .cooperative = launch.config().cooperative};
@@ -159,6 +191,7 @@ class Recorder final : public LaunchProfile {
 
   const Options& options_;
   KnownKernel& known_;
+  Residency& residency_;
   const std::optional<uint32_t> compiled_registers_;
   std::array<Observations, 2> observations_;  // By Coalescing.
   report::LaunchRecord record_;
@@ -169,19 +202,21 @@ class Recorder final : public LaunchProfile {
 struct Profiler::State {
   Options options;
   std::unordered_map<const engine::Kernel*, KnownKernel> kernels;
+  Residency residency;
 };
 
 Profiler::Profiler(const report::Settings& settings, report::Sink& sink)
-    : state_(new State{{{}, settings.checks, settings.html, sink}}) {
+    : state_(new State{{{}, settings.checks, settings.html, settings.ptxas, sink}}) {
   for (const std::string& name : settings.devices) state_->options.devices.push_back(&device::profile_named(name));
 }
 
 Profiler::~Profiler() = default;
 
 std::unique_ptr<LaunchProfile> Profiler::observe(const engine::Kernel& kernel,
-                                                 std::optional<uint32_t> compiled_registers) {
-  KnownKernel& known = state_->kernels.try_emplace(&kernel, kernel, state_->options.devices).first->second;
-  return std::make_unique<Recorder>(state_->options, known, compiled_registers);
+                                                 std::optional<uint32_t> compiled_registers,
+                                                 std::span<const std::string> cubins) {
+  KnownKernel& known = state_->kernels.try_emplace(&kernel, kernel, cubins, state_->options).first->second;
+  return std::make_unique<Recorder>(state_->options, known, state_->residency, compiled_registers);
 }
 
 void Profiler::forget_kernels() { state_->kernels.clear(); }

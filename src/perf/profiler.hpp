@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 
 #include "device/profile.hpp"
 #include "engine/execute/launch.hpp"
@@ -25,9 +27,11 @@ class Profiler {
   Profiler(const report::Settings& settings, report::Sink& sink);
   ~Profiler();
 
-  // The observer for one launch. `compiled_registers` is from the kernel's cubin, if it has one. The profiler keeps
-  // what it learns about the kernel, which must therefore live until `forget_kernels`.
-  std::unique_ptr<LaunchProfile> observe(const engine::Kernel& kernel, std::optional<uint32_t> compiled_registers);
+  // The observer for one launch. `compiled_registers` is from the kernel's cubin, if it has one, and `cubins` are those
+  // of its module. The profiler keeps what it learns about the kernel, which must therefore live, with the cubins,
+  // until `forget_kernels`.
+  std::unique_ptr<LaunchProfile> observe(const engine::Kernel& kernel, std::optional<uint32_t> compiled_registers,
+                                         std::span<const std::string> cubins = {});
   void forget_kernels();
 
  private:

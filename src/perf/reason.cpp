@@ -29,7 +29,7 @@ std::string explain_memory(const FinishedLaunch& launch) {
   const auto passes = passes_in(launch, engine::Space::kGlobal);
   return fmt::format(
       "memory serves a half-warp at a time, here in {} of {} in all; blocks of 16 threads fill a half-warp "
-      "and so need no more transactions than larger ones, while smaller blocks need several times as many",
+      "and so cost what blocks of 32 do, while smaller blocks need several times as many",
       counted(passes.sectors, "transaction"), megabytes(passes.memory_bytes));
 }
 
@@ -55,6 +55,7 @@ std::string explain_latency(const FinishedLaunch& launch) {
 
 std::string reason_for(const FinishedLaunch& launch) {
   const device::Speed& speed = launch.target.profile.speed;
+  const device::Architecture& architecture = launch.target.profile.architecture;
   const auto global = passes_in(launch, engine::Space::kGlobal);
   switch (launch.estimate.limited_by) {
     case Limit::kLaunch:
@@ -66,18 +67,22 @@ std::string reason_for(const FinishedLaunch& launch) {
     case Limit::kIssue:
     case Limit::kInteger:
     case Limit::kSingle:
+    case Limit::kMultiply:
     case Limit::kBranch:
       return explain_issue(launch);
     case Limit::kDouble:
-      return fmt::format("arithmetic on doubles takes {:.0f} times as long as on floats",
-                         speed.busy.double_precision / speed.busy.single);
+      return fmt::format("arithmetic on doubles runs at 1/{} of the speed of floats, and conversions of them at 1/{}",
+                         architecture.cores_per_multiprocessor / architecture.doubles_per_cycle,
+                         architecture.cores_per_multiprocessor / architecture.wide_conversions_per_cycle);
     case Limit::kSpecial:
       return fmt::format(
           "divisions, roots, exponentials, sines and conversions share a unit with 1/{:.0f} of the speed of "
           "float arithmetic",
           speed.busy.special / speed.busy.single);
     case Limit::kMatrix:
-      return "the tensor cores are busy with its matrix products";
+      return launch.target.profile.tensor_products_per_cycle > 0
+                 ? "the tensor cores are busy with its matrix products"
+                 : "this card has no tensor cores, so its matrix products are counted as if the float units did them";
     case Limit::kBarrier:
       return "its warps do little between one barrier and the next";
     case Limit::kShared:
@@ -93,7 +98,7 @@ std::string reason_for(const FinishedLaunch& launch) {
     case Limit::kL2Load:
     case Limit::kL2Store:
       return fmt::format("its requests touch {}, and every store and every load that misses L1 goes through L2",
-                         counted(global.sectors, "sector"));
+                         counted(global.sectors + passes_in(launch, engine::Space::kLocal).sectors, "sector"));
     case Limit::kMemory:
       return explain_memory(launch);
     case Limit::kAtomic:

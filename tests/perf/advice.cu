@@ -81,6 +81,15 @@ __global__ void divide_alone(double* data, int trips) {
   *data = v;
 }
 
+__global__ void every_third(const float* in, float* out) {
+  const int i = thread_index();
+  if (i % 3 == 0) out[i] = in[2 * i];
+}
+
+__global__ void greet(int times) {
+  for (int k = 0; k < times; ++k) printf("hello\n");
+}
+
 constexpr int kCount = 1 << 20;
 
 void launch_twins(float* data) {
@@ -110,6 +119,16 @@ void launch_sweep(int* data) {
   }
 }
 
+void launch_unmodelled() {
+  greet<<<1, 1>>>(0);
+  greet<<<1, 1>>>(1);
+  float* managed;
+  cudaMallocManaged(&managed, 1024 * sizeof(float));
+  cudaMemset(managed, 0, 1024 * sizeof(float));
+  for (int repeat = 0; repeat < 2; ++repeat) increment<<<4, 256>>>(managed, 1024);
+  cudaFree(managed);
+}
+
 int main(int, char** argv) {
   const std::string name = argv[1];
   float* data;
@@ -118,6 +137,8 @@ int main(int, char** argv) {
   if (name == "twins") launch_twins(data);
   if (name == "idle") launch_idle_kernels(data);
   if (name == "sweep") launch_sweep(reinterpret_cast<int*>(data));
+  if (name == "third") every_third<<<1024, 256>>>(data, data + kCount / 2);
+  if (name == "unmodelled") launch_unmodelled();
   if (name == "long") divide_alone<<<1, 1>>>(reinterpret_cast<double*>(data), std::stoi(argv[2]));
   const cudaError_t status = cudaDeviceSynchronize();
   cudaFree(data);

@@ -11,11 +11,13 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent.parent / "examples"
+PAIRS = HERE.parent.parent / "bench" / "calibrate" / "pairs.cu"
 WARPWISE = Path(os.environ["WARPWISE_BUILD"]) / "bin" / "warpwise"
 SPEED_KINDS = (
     "divergence,uncoalesced,bank-conflict,constant-serialized,partial-warp,low-occupancy,small-blocks,"
     "dead-kernel,watchdog"
 )
+ALL_SPEED_KINDS = SPEED_KINDS + ",spill,low-reuse,narrow-access,slow-double,tail"
 
 
 Entry = dict[str, Any]

@@ -41,8 +41,12 @@ class PageTest(unittest.TestCase):
     def test_has_pictures_and_costs_and_needs_nothing_else(self):
         page = self.page_of(HERE / "patterns.cu")
         self.assertEqual(
-            page.pictures(), {"lanes over time", "lanes to sectors", "lanes to banks", "occupancy against block size"}
+            page.pictures(),
+            {"lanes over time", "lanes to sectors", "lanes to banks", "occupancy against block size"}
+            | {"load on each unit", "roofline", "traffic through the caches"},
         )
+        self.assertRegex(page.text, r"(?s)launches would take .*Start with .*Launches.*Findings.*Kernels")
+        self.assertNotIn("`", page.text)
         self.assertIn("the fullest is asked for 32", page.text)
         self.assertIn("touches 32 sectors", page.text)
         self.assertIn("part[at] += part[at + step];", page.text)

@@ -110,3 +110,32 @@ __global__ void nearest_point(const float4* points, float* out, int count) {
   }
   for (int q = 0; q < Queries; ++q) out[q * gridDim.x * blockDim.x + thread_index()] = best[q];
 }
+
+// Each thread filters `Rows` pixels, one below the other.
+template <int Rows>
+__global__ void filter_columns(const float* __restrict__ in, float* out, int width) {
+  const int x = blockIdx.x * 32 + threadIdx.x, top = (blockIdx.y * 16 + threadIdx.y) * Rows;
+  float sums[Rows] = {};
+#pragma unroll
+  for (int k = 0; k < 31 + Rows; ++k) {
+    const float pixel = in[(top + k) * width + x];
+    for (int row = 0; row < Rows; ++row) sums[row] += k >= row && k < row + 32 ? pixel * (k - row + 2) : 0;
+  }
+  for (int row = 0; row < Rows; ++row) out[(top + row) * width + x] = sums[row];
+}
+
+__global__ void look_up(const unsigned* indices, const float* table, float* out) {
+  out[thread_index()] = table[indices[thread_index()]];
+}
+
+template <bool Combined>
+__global__ void sum_in_shared(const float* in, float* out) {
+  __shared__ float total;
+  if (threadIdx.x == 0) total = 0;
+  __syncthreads();
+  float v = in[thread_index()] + 1;
+  for (int distance = 16; Combined && distance > 0; distance /= 2) v += __shfl_down_sync(~0U, v, distance);
+  if (!Combined || threadIdx.x % 32 == 0) atomicAdd(&total, v);
+  __syncthreads();
+  if (threadIdx.x == 0) out[blockIdx.x] = total;
+}

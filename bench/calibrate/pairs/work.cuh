@@ -91,3 +91,28 @@ __global__ void damp(float* out, int trips) {
   }
   out[thread_index()] = position;
 }
+
+template <bool InShared>
+__global__ void count_digits(float* out) {
+  __shared__ unsigned columns[InShared ? 16 : 1][256];
+  unsigned own[16];
+  const auto count = [&](unsigned digit) -> unsigned& { return InShared ? columns[digit][threadIdx.x] : own[digit]; };
+  for (int digit = 0; digit < 16; ++digit) count(digit) = 0;
+  const unsigned word = scramble(thread_index());
+  for (int shift = 0; shift < 32; shift += 4) ++count(word >> shift & 15);
+  out[thread_index()] = count(word % 13);
+}
+
+// Left to itself, it takes registers to load all its weights at once.
+template <int Blocks>
+__global__ void __launch_bounds__(256, Blocks) follow_links(const unsigned* links, const float* weights, float* out) {
+  unsigned at = thread_index() / 32;
+#pragma unroll 1
+  for (int step = 0; step < 24; ++step) at = links[at];
+  float sum = 0;
+  if (at == ~0U) {
+#pragma unroll
+    for (int k = 0; k < 128; ++k) sum += weights[k * 1024 + threadIdx.x];
+  }
+  out[thread_index()] = sum + at;
+}

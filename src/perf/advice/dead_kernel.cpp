@@ -4,71 +4,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "perf/advice/advice.hpp"
-#include "report/sources.hpp"
+#include "perf/source_tokens.hpp"
 
 namespace warpwise::perf {
 namespace {
 
-struct Token {
-  std::string text;
-  uint32_t line;
-
-  bool is_name() const { return std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_'; }
-  bool is_assignment() const {
-    return text.ends_with('=') && text != "==" && text != "!=" && text != "<=" && text != ">=";
-  }
-};
-using Tokens = std::span<const Token>;
-
-size_t token_length(std::string_view text) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (is_word(text[0])) return std::ranges::find_if_not(text, is_word) - text.begin();
-  if (text[0] == '"' || text[0] == '\'') return std::min(text.find(text[0], 1), text.size() - 1) + 1;
-  return text.size() > 1 && text[1] == '=' && std::string_view("+-*/%&|^<>=!").find(text[0]) != text.npos ? 2 : 1;
-}
-
-// Up to the end of a line, without comments or pragmas.
-std::vector<Token> read_tokens(const report::Location& last) {
-  const std::vector<std::string> lines = report::split_lines(report::read_file(last.file));
-  std::vector<Token> tokens;
-  bool in_comment = false;
-  for (uint32_t line = 1; line <= last.line && last.line <= lines.size(); ++line) {
-    for (std::string_view rest = lines[line - 1]; !rest.empty();) {
-      size_t length = 1;
-      if (rest.starts_with(in_comment ? "*/" : "/*")) {
-        in_comment = !in_comment;
-        length = 2;
-      } else if (!in_comment && (rest.starts_with("//") || rest.starts_with("#pragma"))) {
-        break;
-      } else if (!in_comment && std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
-        length = token_length(rest);
-        tokens.push_back({std::string(rest.substr(0, length)), line});
-      }
-      rest.remove_prefix(length);
-    }
-  }
-  return tokens;
-}
-
-// What lies within the last pair of these brackets. `tokens` is cut back to what precedes them.
-Tokens take_last_group(Tokens& tokens, std::string_view open, std::string_view close) {
-  while (!tokens.empty() && tokens.back().text != close) tokens = tokens.first(tokens.size() - 1);
-  int depth = 0;
-  for (size_t at = tokens.size(); at-- > 0;) {
-    depth += tokens[at].text == close ? 1 : tokens[at].text == open ? -1 : 0;
-    if (depth > 0) continue;
-    const Tokens group = tokens.subspan(at + 1, tokens.size() - at - 2);
-    tokens = tokens.first(at);
-    return group;
-  }
-  return {};
-}
-
-struct Work {
+struct SourceWork {
   std::optional<uint32_t> loop_line, first_line;
   uint32_t steps = 0;  // Assignments and calls.
   std::string result = "result";
@@ -82,10 +26,10 @@ const Token* assigned_variable(Tokens before) {
   return !before.empty() && before.back().is_name() ? &before.back() : nullptr;
 }
 
-Work find_work(Tokens parameters, Tokens body) {
+SourceWork find_work(Tokens parameters, Tokens body) {
   const std::set<std::string_view> loops{"for", "while", "do"}, switches{"#", "constexpr", "assert", "static_assert"};
   const bool has_pointers = std::ranges::count(parameters, "*", &Token::text) > 0;
-  Work work;
+  SourceWork work;
   int parentheses = 0;
   for (size_t at = 0; at < body.size(); ++at) {
     const Token& token = body[at];
@@ -125,7 +69,7 @@ void warn_if_dead(const FinishedLaunch& launch, Findings& findings) {
   const std::vector<Token> source = read_tokens(end);
   Tokens before = source;
   const Tokens body = take_last_group(before, "{", "}");
-  const Work work = find_work(take_last_group(before, "(", ")"), body);
+  const SourceWork work = find_work(take_last_group(before, "(", ")"), body);
   if (work.may_be_intended || (!work.loop_line && work.steps < 2)) return;
   findings.push_back(
       {.kind = report::Kind::kDeadKernel,

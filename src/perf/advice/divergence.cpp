@@ -56,11 +56,11 @@ std::map<std::optional<uint32_t>, Culprit> find_culprits(const FinishedLaunch& l
     Culprit& culprit = culprits.try_emplace(launch.source.of_sites[site], Culprit{site}).first->second;
     culprit.is_loop |= range.is_loop;
     for (uint32_t block = range.first; block < range.end; ++block) {
-      const bool predicated = launch.target.code.blocks[block].issued_with != block;
-      if (!blamed[block] && !predicated && launch.tallies[block].executions > 0) culprit.blocks.push_back(block);
+      if (!blamed[block] && launch.tallies[block].executions > 0) culprit.blocks.push_back(block);
       blamed[block] = true;
     }
   }
+  for (auto& [line, culprit] : culprits) std::ranges::sort(culprit.blocks);
   return culprits;
 }
 
@@ -69,19 +69,18 @@ double mean_lanes(const engine::Launch::Tally& tally) { return static_cast<doubl
 std::optional<Advice> judge(const FinishedLaunch& launch, const Culprit& culprit) {
   const double full = mean_lanes(launch.tallies.front());
   double instructions = 0, lanes = 0;
-  for (const uint32_t block : culprit.blocks) {
-    instructions += launch.target.code.blocks[block].instructions * launch.tallies[block].executions;
-    lanes += launch.target.code.blocks[block].instructions * launch.tallies[block].lanes;
+  for (const Stretch& stretch : launch.target.code.stretches) {
+    const Stretch::Origin& origin = launch.workload.origin_of(stretch);
+    if (!std::ranges::binary_search(culprit.blocks, origin.block)) continue;
+    instructions += stretch.work.instructions / origin.copies * launch.tallies[origin.block].executions;
+    lanes += stretch.work.instructions / origin.copies * launch.tallies[origin.block].lanes;
   }
   if (lanes >= kMostFill * full * instructions) return {};
 
   Workload packed = launch.workload;
   for (const uint32_t block : culprit.blocks)
     packed.executions[block] *= std::min(1.0, mean_lanes(launch.tallies[block]) / full);
-  for (uint32_t block = 0; block < packed.executions.size(); ++block) {
-    packed.executions[block] = packed.executions[launch.target.code.blocks[block].issued_with];
-  }
-  const double gain_ns = launch.estimate.ns - estimate(launch.target, packed).ns;
+  const double gain_ns = gain_of(launch, packed);
   if (!matters(launch, gain_ns)) return {};
   const std::string busy = fmt::format("on average {:.1f} of {:.0f} lanes are busy", lanes / instructions, full);
   if (culprit.is_loop) {

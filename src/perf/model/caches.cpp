@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "perf/model/fitted.hpp"
+
 namespace warpwise::perf {
 namespace {
 
-// Repeated copies on the H100 run from L2 up to half its size, and wholly from memory above 85% of it.
-constexpr double kL2Keeps = 0.5, kL2Spills = 0.85;
+using fitted::kL2Keeps;
+using fitted::kL2Spills;
 
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 double share_beyond(double capacity, double need) { return need > capacity ? 1 - capacity / need : 0; }
@@ -21,18 +23,21 @@ double CacheModel::BufferUse::bytes() const {
   return std::min<double>(requested_bytes, std::min(end_address - first_address, allocation_bytes));
 }
 
-CacheModel::CacheModel(const device::Profile& profile, const Workload& workload, const Placement& placement)
+CacheModel::CacheModel(const Target& target, const Workload& workload, const Placement& placement)
     : placement_(placement),
-      l1_bytes_(profile.architecture.l1_bytes),
-      l2_bytes_(kL2Keeps * profile.l2_bytes),
+      l1_bytes_(target.profile.architecture.l1_bytes),
+      l2_bytes_(kL2Keeps * target.profile.l2_bytes),
       warps_per_multiprocessor_(placement.blocks_per_multiprocessor * workload.warps_per_block()) {
+  const device::Profile& profile = target.profile;
   if (profile.architecture.major >= 7) {  // Shared memory is carved out of L1.
     l1_bytes_ = std::max(l1_bytes_ / 8, l1_bytes_ - placement.blocks_per_multiprocessor * workload.block.shared_bytes);
   }
   uses_.reserve(workload.traffic.size());
   for (const Traffic& traffic : workload.traffic) {
     if (traffic.is_global()) add_to_use(traffic, !traffic.is_load());
+    if (traffic.is_local()) local_bytes_ = warps_per_multiprocessor_ * device::kWarpSize * target.code.local_bytes;
   }
+  footprint_bytes_ = local_bytes_ * placement.multiprocessors;
   for (const BufferUse& use : uses_) {
     const BufferUse* read = use.written ? find_use(use.allocation, false) : nullptr;
     const bool in_place =
@@ -94,16 +99,41 @@ void CacheModel::add_l2_misses(const Traffic& traffic, Misses& misses) const {
   const double at_random = share_beyond(l2_bytes_, ratio(traffic.spans, traffic.scattered_requests)) *
                            ratio(traffic.scattered_requests, traffic.requests) * misses.l2_share;
   const double evicted = evicted_share(traffic, l2_bytes_, warps_per_multiprocessor_ * placement_.multiprocessors);
-  misses.memory_bursts = trips * spilled_share_ * std::max(at_random, evicted) * passes.memory_bytes / kBurstBytes;
+  const bool is_scattered = passes.sectors > 1.5 * passes.ideal_sectors;
+  misses.memory_bursts =
+      trips * spilled_share_ * std::max(at_random, is_scattered ? evicted : 0) * passes.memory_bytes / kBurstBytes;
+  if (!is_scattered) misses.memory_bytes += spilled_share_ * evicted * passes.memory_bytes;
 
   const double fetches = std::max(misses.memory_bursts, misses.memory_bytes / kBurstBytes);
   const double chance = std::min(ratio(fetches, misses.l2_requests), std::max(spilled_share_, at_random));
   misses.memory_requests = misses.l2_requests * chance;
 }
 
+double CacheModel::moved_bytes() const {
+  double bytes = 0;
+  for (const BufferUse& use : uses_) bytes += use.bytes();
+  return bytes;
+}
+
+// Stores go through to L2, as those to global memory do.
+Misses CacheModel::local_misses(const Traffic& traffic) const {
+  const PassCounts<uint64_t>& passes = traffic.passes;
+  const double l2_share = traffic.is_load() ? share_beyond(l1_bytes_, local_bytes_) : 1;
+  const double memory_share = l2_share * (l2_bytes_ > 0 ? share_beyond(l2_bytes_, footprint_bytes_) : 1);
+  const bool is_scattered = passes.sectors < 2 * passes.lines;
+  return {.l2_share = l2_share,
+          .buffer_bytes = footprint_bytes_,
+          .l2_requests = l2_share * traffic.requests,
+          .memory_requests = memory_share * traffic.requests,
+          .memory_bytes = memory_share * passes.sectors * kSectorBytes,
+          .memory_bursts = is_scattered ? memory_share * passes.sectors * (traffic.is_load() ? 1 : 2) : 0};
+}
+
 Misses CacheModel::misses(const Traffic& traffic) const {
+  if (traffic.is_local()) return local_misses(traffic);
   if (l2_bytes_ == 0) return {.memory_bytes = static_cast<double>(traffic.passes.memory_bytes)};
-  Misses misses;
+  const BufferUse& use = *find_use(traffic.allocation, !traffic.is_load());
+  Misses misses{.buffer_bytes = static_cast<double>(use.end_address - use.first_address)};
   add_l1_misses(traffic, misses);
   if (spilled_share_ > 0) add_l2_misses(traffic, misses);
   return misses;

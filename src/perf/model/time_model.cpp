@@ -1,39 +1,46 @@
 // A launch takes the launch cost, plus about the longest of its resources' times. Resources never overlap perfectly,
-// so the times are combined by a 4-norm: two equal ones take 19% longer than either, and one at half the other adds 2%.
+// so the times are combined by norms: with an exponent of 4, two equal ones take 19% longer than either, and one at
+// half the other adds 2%.
 //
 // Latency counts as one more resource: the waves of blocks, times the life of a block that never waits for a unit.
+// Warps that move in step cannot hide their waits behind each other's work, so that part of the work is added to it.
 #include "perf/model/time_model.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
+#include "perf/code/instruction_cost.hpp"
 #include "perf/model/caches.hpp"
+#include "perf/model/fitted.hpp"
 
 namespace warpwise::perf {
 namespace {
 
 using device::PerUnit;
 
-constexpr double kAtomicUnitBytes = 512;  // L2 gives each run of this many bytes to one of its atomic units.
-constexpr double kReplayCycles = 2;       // What each further wavefront adds to a request's latency.
+constexpr double kSliceBytes = 512;  // L2 gives each run of this many bytes to one of its parts.
+constexpr double kConstantCacheBytes = 2048;
 
 constexpr std::pair<double PerUnit::*, Limit> kUnitLimits[] = {
-    {&PerUnit::integer, Limit::kInteger}, {&PerUnit::single, Limit::kSingle},
-    {&PerUnit::special, Limit::kSpecial}, {&PerUnit::double_precision, Limit::kDouble},
-    {&PerUnit::matrix, Limit::kMatrix},   {&PerUnit::shuffle, Limit::kShared},
-    {&PerUnit::shared, Limit::kShared},   {&PerUnit::constant, Limit::kConstant},
-    {&PerUnit::texture, Limit::kTexture}, {&PerUnit::barrier, Limit::kBarrier},
-    {&PerUnit::branch, Limit::kBranch},
+    {&PerUnit::integer, Limit::kInteger},        {&PerUnit::single, Limit::kSingle},
+    {&PerUnit::special, Limit::kSpecial},        {&PerUnit::double_precision, Limit::kDouble},
+    {&PerUnit::matrix, Limit::kMatrix},          {&PerUnit::shuffle, Limit::kShared},
+    {&PerUnit::shared, Limit::kShared},          {&PerUnit::constant, Limit::kConstant},
+    {&PerUnit::texture, Limit::kTexture},        {&PerUnit::barrier, Limit::kBarrier},
+    {&PerUnit::branch, Limit::kBranch},          {&PerUnit::multiply, Limit::kMultiply},
+    {&PerUnit::wide_conversion, Limit::kDouble},
 };
 
 Limit limit_at(size_t index) { return static_cast<Limit>(index); }
-double fourth_power(double value) { return value * value * value * value; }
-double fourth_root(double value) { return std::sqrt(std::sqrt(value)); }
 
-double norm(std::initializer_list<double> times) {
+double norm(double exponent, std::initializer_list<double> times) {
+  const double longest = std::max(times);
   double sum = 0;
-  for (const double time : times) sum += fourth_power(time);
-  return fourth_root(sum);
+  for (const double time : times)
+    sum += time == longest ? 1 : time > longest / 16 ? std::pow(time / longest, exponent) : 0;
+  return sum > 1 ? longest * std::pow(sum, 1 / exponent) : longest;
 }
 
 Limit longest(const Times& times, Limit first, Limit last) {
@@ -45,21 +52,12 @@ Limit longest(const Times& times, Limit first, Limit last) {
 }
 
 double multiprocessor_ns(const Times& times) {
-  return norm({times[longest(times, Limit::kIssue, Limit::kBranch)], times[Limit::kShared] + times[Limit::kL1],
-               times[Limit::kConstant], times[Limit::kTexture]});
-}
-
-Placement place(const device::Profile& profile, const Workload& workload) {
-  Placement placement{device::occupancy(profile.architecture, workload.block)};
-  const double blocks = workload.blocks, most_blocks = std::ceil(blocks / profile.multiprocessors);
-  placement.multiprocessors = std::min<double>(blocks, profile.multiprocessors);
-  placement.blocks_per_multiprocessor = std::min<double>(most_blocks, std::max(placement.occupancy.blocks, 1U));
-  placement.waves = std::ceil(most_blocks / placement.blocks_per_multiprocessor);
-  // The multiprocessor with the heaviest block gets average ones beside it.
-  const Balance& balance = workload.balance;
-  const double heaviest = static_cast<double>(balance.heaviest_block) / std::max<uint64_t>(balance.instructions, 1);
-  placement.busiest_share = std::min(1.0, std::max(heaviest, 1 / blocks) + (most_blocks - 1) / blocks);
-  return placement;
+  const Limit pipe = longest(times, Limit::kInteger, Limit::kBranch);
+  // The float units are as many as the issue slots, so they never hold an instruction up on their own.
+  const double issue_ns = pipe == Limit::kSingle ? std::max(times[Limit::kIssue], times[pipe])
+                                                 : norm(fitted::kPipeNorm, {times[Limit::kIssue], times[pipe]});
+  return norm(fitted::kUnitNorm,
+              {issue_ns, times[Limit::kShared] + times[Limit::kL1], times[Limit::kConstant], times[Limit::kTexture]});
 }
 
 class Model {
@@ -69,123 +67,174 @@ class Model {
         workload_(workload),
         speed_(target.profile.speed),
         placement_(place(target.profile, workload)),
-        caches_(target.profile, workload, placement_),
+        caches_(target, workload, placement_),
         cycle_ns_(1 / target.profile.clock_ghz()),
         busy_cycle_ns_(cycle_ns_ * placement_.busiest_share) {}
 
   Estimate estimate() const {
-    Estimate result{.placement = placement_, .footprint_bytes = caches_.footprint_bytes()};
+    Estimate result{.placement = placement_,
+                    .footprint_bytes = caches_.footprint_bytes(),
+                    .stays_in_l2 = target_.profile.l2_bytes > 0 && caches_.spilled_share() < 1,
+                    .moved_bytes = caches_.moved_bytes()};
     Times& times = result.times;
-    const double path_ns = add_instructions(times) + add_accesses(times);
+    Paths paths;
+    for (const Stretch& stretch : target_.code.stretches) {
+      const double executions = workload_.executions_of(stretch);
+      if (executions == 0) continue;
+      const double ns = add_work(stretch.work, executions, times);
+      paths.work_ns += ns;
+      paths.phases_work_ns += ns * share_of_phases(executions);
+      paths.fetch_ns += stretch.work.instructions * fitted::kFetchCycles * cycle_ns_;
+    }
+    add_accesses(result, paths);
     times[Limit::kBlockStart] = workload_.blocks * speed_.block_start_ns;
-    times[Limit::kLatency] = latency_ns(path_ns / workload_.warps(), times);
     times[Limit::kLaunch] = speed_.launch_ns;
-
-    // No resource is busy while the first loads are under way.
-    const double start_ns = std::min(path_ns / workload_.warps(), speed_.l2_latency_ns);
-    const double busy_ns =
-        norm({multiprocessor_ns(times), times[Limit::kL2Load], times[Limit::kL2Store], times[Limit::kMemory],
-              times[Limit::kAtomic], times[Limit::kBlockStart], std::max(0.0, times[Limit::kLatency] - start_ns)});
-    result.ns = speed_.launch_ns + start_ns + busy_ns;
-    result.limited_by =
-        start_ns + busy_ns < speed_.launch_ns ? Limit::kLaunch : longest(times, Limit::kIssue, Limit::kLatency);
+    const double work_ns = combine(paths, times);
+    result.ns = speed_.launch_ns + work_ns;
+    result.limited_by = work_ns < speed_.launch_ns ? Limit::kLaunch : longest(times, Limit::kIssue, Limit::kLatency);
     return result;
   }
 
   std::vector<Times> times_by_site() const {
     std::vector<Times> sites(target_.kernel.sites.size());
-    for (const engine::Site& site : target_.kernel.sites) {
-      const InstructionCost& cost = target_.code.sites[site.index].cost;
-      const double executions = workload_.executions[site.basic_block];
-      add_passes(cost.instructions, cost.passes, executions, sites[site.index]);
-      sites[site.index][Limit::kLatency] = executions * chain_cycles(cost, speed_) * cycle_ns_;
+    for (const Stretch& stretch : target_.code.stretches) {
+      const double executions = workload_.executions_of(stretch);
+      for (const auto& [site, work] : stretch.parts)
+        sites[site][Limit::kLatency] += add_work(work, executions, sites[site]);
     }
+    report::CacheTraffic served;
     for (const Traffic& traffic : workload_.traffic) {
       Times& times = sites[traffic.site->index];
-      const Waits waits = add_access(traffic, times);
-      times[Limit::kLatency] += waits.replay_ns + miss_ns(waits, traffic.requests);
+      const Delays delays = add_access(traffic, times, served);
+      times[Limit::kLatency] += delays.replay_ns + delays.miss_ns(speed_);
     }
     return sites;
   }
 
  private:
-  struct Waits {
-    double replay_ns = 0, l2_requests = 0, memory_requests = 0;
+  // All warps' paths laid end to end, if none ever waited for a unit.
+  struct Paths {
+    double work_ns = 0, wait_ns = 0;
+    // One block's path, if its barriers make each warp wait for what only some of them run.
+    double phases_work_ns = 0, phases_wait_ns = 0, conflicts_ns = 0;
+    double fetch_ns = 0, waits = 0;
   };
 
-  void add_passes(double instructions, const PerUnit& passes, double executions, Times& times) const {
+  double share_of_phases(double executions) const {
+    return std::max(1 / workload_.warps(), std::min(1 / executions, 1.0 / workload_.blocks));
+  }
+
+  struct Delays {
+    double replay_ns = 0;
+    double l2_chance = 0, memory_chance = 0, requests = 0;
+
+    double miss_ns(const device::Speed& speed) const {
+      return requests * (std::min(l2_chance, 1.0) * (speed.l2_latency_ns - speed.l1_latency_ns) +
+                         std::min(memory_chance, 1.0) * (speed.memory_latency_ns - speed.l2_latency_ns));
+    }
+  };
+
+  // Returns its part of the paths.
+  double add_work(const Work& work, double executions, Times& times) const {
+    if (executions == 0) return 0;
     const double scale = executions * busy_cycle_ns_;
-    times[Limit::kIssue] += scale * instructions * speed_.issue_cycles;
-    for (const auto& [unit, limit] : kUnitLimits) times[limit] += scale * passes.*unit * speed_.busy.*unit;
+    times[Limit::kIssue] += scale * work.instructions * speed_.issue_cycles;
+    for (const auto& [unit, limit] : kUnitLimits) times[limit] += scale * work.passes.*unit * speed_.busy.*unit;
+    return executions * work.cycles * cycle_ns_;
   }
 
-  // This and add_accesses return their part of all warps' paths laid end to end.
-  double add_instructions(Times& times) const {
-    double path_ns = 0;
-    for (size_t index = 0; index < workload_.executions.size(); ++index) {
-      const double executions = workload_.executions[index];
+  // Loads that go out together miss side by side, and take as long as the slowest.
+  void add_accesses(Estimate& result, Paths& paths) const {
+    std::vector<Delays> delays;
+    std::map<uint64_t, double> atomics_ns;
+    std::vector<uint32_t> loops;
+    delays.reserve(workload_.traffic.size());
+    for (const Traffic& traffic : workload_.traffic) {
+      const double replay_ns = delays.emplace_back(add_access(traffic, result.times, result.served)).replay_ns;
+      paths.work_ns += replay_ns;
+      if (const double ns = std::exchange(result.times[Limit::kAtomic], 0); ns > 0)
+        atomics_ns[traffic.allocation] += ns;
+      if (!traffic.is_shared() || traffic.is_atomic() || replay_ns == 0) continue;
+      // Some warp makes it on every trip, however few others do.
+      if (loops.empty()) loops = innermost_loops(target_.kernel);
+      const uint32_t head = loops[traffic.site->basic_block];
+      const double trips = head != kNoLoop ? workload_.executions[head] / workload_.warps() : 1;
+      paths.conflicts_ns += replay_ns * std::min(trips / traffic.requests, 1.0 / workload_.blocks);
+    }
+    // Different buffers mostly lie in different parts of L2.
+    for (const auto& [allocation, ns] : atomics_ns)
+      result.times[Limit::kAtomic] = std::hypot(result.times[Limit::kAtomic], ns);
+    const auto& stretches = target_.code.stretches;
+    for (const Wait& wait : target_.code.waits) {
+      const double executions =
+          std::min(workload_.executions_of(stretches[wait.from]), workload_.executions_of(stretches[wait.to]));
       if (executions == 0) continue;
-      const MachineBlock& block = target_.code.blocks[index];
-      add_passes(block.instructions, block.passes, executions, times);
-      const Stretch& stretch = target_.schedule[index];
-      path_ns += executions * (stretch.cycles * cycle_ns_ + stretch.waits * speed_.l1_latency_ns);
-    }
-    return path_ns;
-  }
+      Delays all{.requests = 1};
+      double happens = 0;
+      for (const uint32_t site : wait.sites) {
+        const engine::Site& load = target_.kernel.sites[site];
+        happens = std::max(happens, std::min(1.0, workload_.executions[load.basic_block] / executions));
 
-  // The loads of a stretch miss side by side, so it cannot wait more often than its longest chain has loads.
-  double add_accesses(Times& times) const {
-    const auto stretch_of = [&](const Traffic& traffic) {
-      return target_.code.blocks[traffic.site->basic_block].stretch;
-    };
-    double path_ns = 0;
-    for (auto traffic = workload_.traffic.begin(); traffic != workload_.traffic.end();) {
-      const uint32_t stretch = stretch_of(*traffic);
-      Waits all;
-      for (; traffic != workload_.traffic.end() && stretch_of(*traffic) == stretch; ++traffic) {
-        const Waits waits = add_access(*traffic, times);
-        path_ns += waits.replay_ns;
-        all.l2_requests += waits.l2_requests;
-        all.memory_requests += waits.memory_requests;
+        const auto own =
+            std::ranges::equal_range(workload_.traffic, site, {}, [](const Traffic& of) { return of.site->index; });
+        for (const Traffic& traffic : own) {
+          const Delays& each = delays[&traffic - workload_.traffic.data()];
+          const double share = std::min(1.0, each.requests / executions) / std::max(1.0, wait.times);
+          all.l2_chance += share * each.l2_chance;
+          all.memory_chance += share * each.memory_chance;
+        }
       }
-      path_ns += miss_ns(all, workload_.executions[stretch] * target_.schedule[stretch].waits);
+      const double ns = happens * speed_.l1_latency_ns + all.miss_ns(speed_) - wait.hidden_cycles * cycle_ns_;
+      const double all_ns = executions * wait.times * std::max(0.0, ns);
+      paths.wait_ns += all_ns;
+      paths.waits += executions * wait.times * std::min(1.0, all.l2_chance);
+      paths.phases_wait_ns += all_ns * share_of_phases(executions);
     }
-    return path_ns;
   }
 
-  double miss_ns(const Waits& waits, double most) const {
-    return std::min(waits.l2_requests, most) * (speed_.l2_latency_ns - speed_.l1_latency_ns) +
-           std::min(waits.memory_requests, most) * (speed_.memory_latency_ns - speed_.l2_latency_ns);
-  }
-
-  Waits add_access(const Traffic& traffic, Times& times) const {
-    const MachineSite& machine = target_.code.sites[traffic.site->index];
-    const PassCounts<uint64_t>& passes = traffic.passes;
-    if (traffic.space == engine::Space::kConst) {
-      const double replay_cycles =
-          std::max(0.0, static_cast<double>(passes.turns) - traffic.requests) * speed_.busy.constant;
-      times[Limit::kConstant] += replay_cycles * busy_cycle_ns_;
-      return {replay_cycles * cycle_ns_};
-    }
-    // Warps that skip a predicated access usually wait at a barrier for those that make it.
-    const double replays = std::max(0.0, passes.wavefronts / std::max<double>(traffic.requests, 1) - 1);
-    const double waiters =
-        std::max<double>(traffic.requests, traffic.is_shared() ? workload_.executions[traffic.site->basic_block] : 0);
-    Waits waits{waiters * replays * kReplayCycles * cycle_ns_};
+  Delays add_access(const Traffic& traffic, Times& times, report::CacheTraffic& served) const {
+    if (traffic.space == engine::Space::kConst) return add_constants(traffic, times);
     if (traffic.is_shared()) {
-      times[Limit::kShared] += passes.wavefronts * machine.wavefront_scale * speed_.busy.shared * busy_cycle_ns_;
-      return waits;
+      served.shared_bytes += traffic.passes.wavefronts * kLineBytes;
+      return add_shared(traffic, times);
     }
     const Misses misses = caches_.misses(traffic);
+    const double requests = std::max<double>(traffic.requests, 1), bytes = traffic.passes.sectors * kSectorBytes;
+    served.l1_bytes += bytes;
+    served.l2_bytes += misses.l2_share * bytes;
+    served.memory_bytes += std::max(misses.memory_bytes, misses.memory_bursts * kBurstBytes);
     if (target_.profile.l2_bytes > 0) add_caches(traffic, misses, times);
-    if (traffic.is_atomic()) add_atomics(traffic, machine, times);
-    times[Limit::kMemory] += std::max(misses.memory_bytes / speed_.memory_bytes_per_ns,
+    if (traffic.is_atomic()) add_atomics(traffic, times);
+    times[Limit::kMemory] += std::max(misses.memory_bytes / speed_.memory_bytes_per_ns / fitted::kMemoryRate,
                                       misses.memory_bursts / speed_.memory_scattered_per_ns);
-    if (machine.result_used) {
-      waits.l2_requests = misses.l2_requests;
-      waits.memory_requests = misses.memory_requests;
+    Delays delays{std::max(0.0, traffic.passes.wavefronts - requests) * fitted::kReplayCycles * cycle_ns_};
+    if (traffic.is_local() ? traffic.is_load()
+                           : target_.code.sites[traffic.site->index].result_used || traffic.is_load()) {
+      delays = {delays.replay_ns, misses.l2_requests / requests, misses.memory_requests / requests, requests};
     }
-    return waits;
+    return delays;
+  }
+
+  // The instruction's own work has the first turn.
+  Delays add_constants(const Traffic& traffic, Times& times) const {
+    const double range = traffic.end_address > traffic.first_address ? traffic.end_address - traffic.first_address : 0;
+    const double missed = range > kConstantCacheBytes ? 1 - kConstantCacheBytes / range : 0;
+    const double turns = traffic.passes.turns * (1 + missed * fitted::kConstantMissCost);
+    const double cycles = std::max(0.0, turns - traffic.requests) * speed_.busy.constant;
+    times[Limit::kConstant] += cycles * busy_cycle_ns_;
+    return {cycles * cycle_ns_};
+  }
+
+  Delays add_shared(const Traffic& traffic, Times& times) const {
+    const PassCounts<uint64_t>& passes = traffic.passes;
+    const double requests = std::max<double>(traffic.requests, 1);
+    const double retries = std::max(0.0, passes.turns - requests) * (traffic.is_atomic() ? 1 : 0);
+    const double wavefronts =
+        passes.wavefronts * (retries_on_conflict(traffic.site->facts) ? 3 : 1) + retries * fitted::kRetryWavefronts;
+    times[Limit::kShared] += wavefronts * speed_.busy.shared * busy_cycle_ns_;
+    return {(std::max(0.0, passes.wavefronts - requests) * fitted::kReplayCycles +
+             retries * fitted::kRetryCycles * (1 + fitted::kRetryCrowding * (workload_.warps_per_block() - 1))) *
+            cycle_ns_};
   }
 
   void add_caches(const Traffic& traffic, const Misses& misses, Times& times) const {
@@ -193,39 +242,93 @@ class Model {
     const double bytes = misses.l2_share * passes.sectors * kSectorBytes, lines = misses.l2_share * passes.lines;
     const double delivery_cycles = traffic.requests * traffic.width / 8.0;  // Wide values return at 8 bytes a lane.
     const double l1_cycles =
-        std::max({passes.wavefronts * speed_.busy.shared, passes.lines * speed_.l1_line_cycles, delivery_cycles});
-    times[Limit::kL1] +=
-        std::max(l1_cycles * busy_cycle_ns_, bytes * placement_.busiest_share / speed_.multiprocessor_bytes_per_ns);
+        std::max({passes.wavefronts * speed_.busy.shared,
+                  passes.lines * (traffic.is_load() ? speed_.l1_line_cycles : fitted::kStoreLineCycles),
+                  delivery_cycles}) +
+        traffic.requests * fitted::kRequestCycles + bytes / kSectorBytes * fitted::kFillCycles;
+    if (traffic.site->cost == engine::Cost::kTexture) {  // The instruction's own work has the first wavefront.
+      times[Limit::kTexture] +=
+          std::max(0.0, 1.0 * passes.wavefronts - traffic.requests) * speed_.busy.texture * busy_cycle_ns_;
+    } else {
+      times[Limit::kL1] +=
+          std::max(l1_cycles * busy_cycle_ns_, bytes * placement_.busiest_share / speed_.multiprocessor_bytes_per_ns);
+    }
     if (traffic.is_load()) {
-      times[Limit::kL2Load] += std::max(bytes / speed_.l2_bytes_per_ns, lines / speed_.l2_lines_per_ns);
+      times[Limit::kL2Load] +=
+          std::max(bytes / speed_.l2_bytes_per_ns, lines / speed_.l2_lines_per_ns / fitted::kLineRate);
     } else if (!traffic.is_atomic()) {
       const double partial_lines = std::max(0.0, lines - static_cast<double>(passes.bytes) / kLineBytes);
       const double partial_line_ns = 1 / speed_.l2_store_lines_per_ns - kSectorBytes / speed_.l2_store_bytes_per_ns;
-      times[Limit::kL2Store] += bytes / speed_.l2_store_bytes_per_ns + partial_lines * partial_line_ns;
+      // A small buffer lies in only some parts of L2.
+      const double crowding = 1 + (fitted::kStoreSlices - 1) / std::ceil(misses.buffer_bytes / kSliceBytes + 1e-9);
+      times[Limit::kL2Store] +=
+          fitted::kStoreTime * crowding * (bytes / speed_.l2_store_bytes_per_ns + partial_lines * partial_line_ns);
     }
   }
 
-  void add_atomics(const Traffic& traffic, const MachineSite& machine, Times& times) const {
-    const bool is_float = traffic.site->facts.type.kind == ptx::Type::Class::kFloat;
-    const double turns = machine.uniform_address && !is_float ? traffic.requests : traffic.passes.turns;
+  void add_atomics(const Traffic& traffic, Times& times) const {
+    const MachineSite& machine = target_.code.sites[traffic.site->index];
     const double range = range_bytes(traffic);
-    const double turn_ns = is_float && range <= kSectorBytes ? speed_.float_atomic_ns : speed_.atomic_ns;
+    if (machine.retry != MachineSite::Retry::kNone) {
+      const uint64_t varying = traffic.bits_ever_set & traffic.bits_ever_clear;
+      const double spacing = varying != 0 ? varying & -varying : traffic.width;
+      const double each = workload_.contenders / std::ceil(range / spacing);
+      const double trips = machine.retry == MachineSite::Retry::kLock ? fitted::kLockTrips : fitted::kUpdateTrips;
+      // The copies of one loop share its threads.
+      const double share = 1.0 / std::ranges::count_if(workload_.traffic, [&](const Traffic& other) {
+                             return target_.code.sites[other.site->index].retry != MachineSite::Retry::kNone;
+                           });
+      const double queue_ns = (each + (range > spacing ? 2 * std::sqrt(each) : 0)) * trips * speed_.l2_latency_ns;
+      times[Limit::kAtomic] += share * std::max(queue_ns, workload_.contenders / speed_.atomic_sectors_per_ns);
+      return;
+    }
+    const bool is_float = traffic.site->facts.type.kind == ptx::Type::Class::kFloat;
+    const bool is_combined = machine.uniform_address && !is_float && !traffic.site->compares &&
+                             (traffic.width == kWordBytes ||
+                              traffic.site->instruction->operands.back().kind == ptx::Operand::Kind::kInteger);
+    const double turns = is_combined ? traffic.requests : traffic.passes.turns;
+    const double same_ns = (is_float ? speed_.float_atomic_ns : speed_.atomic_ns) / std::ceil(range / kSectorBytes);
+    const double slices = range <= kSliceBytes ? 1 : std::max(2.0, range / kSliceBytes / 2);
     times[Limit::kAtomic] +=
-        turns * std::max(turn_ns / std::ceil(range / kAtomicUnitBytes), 1 / speed_.atomic_sectors_per_ns);
+        turns * std::max({same_ns, fitted::kSliceAtomic * speed_.atomic_ns / slices, 1 / speed_.atomic_sectors_per_ns});
   }
 
-  // A block lives as long as its longest warp. Barriers keep its warps in one phase, so that they also wait for each
-  // other's turns at the units.
-  double latency_ns(double mean_path_ns, const Times& times) const {
+  // A block lives as long as its longest warp.
+  double combine(const Paths& paths, Times& times) const {
     const Balance& balance = workload_.balance;
     const double instructions = std::max<double>(balance.instructions, 1);
-    const double instruction_ns = mean_path_ns * workload_.warps() / instructions;
-    const double in_step_ns =
-        times[Limit::kBarrier] > 0 ? multiprocessor_ns(times) / placement_.busiest_share / workload_.blocks : 0;
-    const double life_ns =
-        std::max(mean_path_ns, instruction_ns * balance.heaviest_warps / workload_.blocks) + in_step_ns;
-    return std::max(placement_.waves * (life_ns + speed_.block_turn_ns) - speed_.block_turn_ns,
-                    instruction_ns * balance.heaviest_warp);
+    const double longest_warp =
+        std::max(balance.heaviest_warps / instructions / workload_.blocks, 1 / workload_.warps());
+    const bool has_barriers = times[Limit::kBarrier] > 0;
+    const double work_ns =
+        std::max(paths.work_ns * longest_warp, has_barriers ? paths.phases_work_ns : 0) +
+        (has_barriers ? fitted::kConflictQueue * (placement_.blocks_per_multiprocessor - 1) * paths.conflicts_ns : 0);
+    const double wait_ns = std::max(paths.wait_ns * longest_warp, has_barriers ? paths.phases_wait_ns : 0) *
+                           (1 + fitted::kStragglers * std::log2(workload_.warps_per_block()));
+    const double units_ns = multiprocessor_ns(times);
+    const double in_step = has_barriers ? 1 : fitted::kInStep;
+    const double in_step_ns = in_step * units_ns / placement_.blocks_per_multiprocessor;
+
+    const double own_ns = norm(fitted::kOwnNorm, {placement_.waves * work_ns, in_step_ns});
+    const double waves_ns = own_ns + placement_.waves * (wait_ns + speed_.block_turn_ns) - speed_.block_turn_ns;
+    times[Limit::kLatency] = std::max(waves_ns, (paths.work_ns + paths.wait_ns) * balance.heaviest_warp / instructions);
+
+    // No resource is busy while the first loads are under way.
+    const double start_ns = std::min((paths.work_ns + paths.wait_ns) / workload_.warps(), speed_.l2_latency_ns);
+    const double busy_ns = norm(fitted::kDeviceNorm, {units_ns, times[Limit::kL2Load], times[Limit::kL2Store],
+                                                      times[Limit::kMemory], times[Limit::kAtomic]});
+    const double idle_ns = std::max(0.0, times[Limit::kLatency] - start_ns - in_step_ns);
+    times[Limit::kLatency] -= in_step_ns;
+    // Without caches a wait takes the same time under any load, and hides as well as work does.
+    const double exponent = target_.profile.l2_bytes == 0 ? fitted::kDeviceNorm
+                                                          : std::lerp(fitted::kStallNorm, fitted::kLatencyNorm,
+                                                                      wait_ns > 0 ? wait_ns / (wait_ns + work_ns) : 0);
+    const double rounds = placement_.waves * std::max(1.0, paths.waits / workload_.warps());
+    const double in_turn_ns =
+        units_ns + std::max(times[Limit::kL2Load] + times[Limit::kL2Store], times[Limit::kMemory]);
+    const double running_ns = in_step_ns + norm(exponent, {busy_ns - in_step_ns, idle_ns}) +
+                              fitted::kFirstRound * std::max(0.0, in_turn_ns - busy_ns) / rounds;
+    return start_ns + paths.fetch_ns + norm(fitted::kStartNorm, {running_ns, times[Limit::kBlockStart]});
   }
 
   const Target& target_;
@@ -241,10 +344,10 @@ class Model {
 
 std::string_view name(Limit limit) {
   constexpr std::array<std::string_view, kLimitCount> kNames = {
-      "issue",    "issue",    "issue",         "double-precision", "special-functions", "tensor-cores",
-      "barriers", "issue",    "shared-memory", "l1-cache",         "constant-cache",    "textures",
-      "l2-cache", "l2-cache", "memory",        "atomics",          "block-start",       "latency",
-      "launch"};
+      "issue",        "issue",    "issue",    "issue",         "double-precision", "special-functions",
+      "tensor-cores", "barriers", "issue",    "shared-memory", "l1-cache",         "constant-cache",
+      "textures",     "l2-cache", "l2-cache", "memory",        "atomics",          "block-start",
+      "latency",      "launch"};
   return kNames[static_cast<size_t>(limit)];
 }
 
@@ -262,7 +365,7 @@ std::vector<double> time_shares(const Target& target, const Workload& workload) 
     double use = 0;
     for (const Times& site : sites) use += site[limit];
     if (use == 0) continue;
-    const double weight = fourth_power(whole[limit]);
+    const double weight = std::pow(whole[limit], fitted::kDeviceNorm);
     total_weight += weight;
     for (size_t site = 0; site < sites.size(); ++site) shares[site] += weight * sites[site][limit] / use;
   }

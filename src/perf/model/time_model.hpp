@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "perf/model/workload.hpp"
+#include "report/launch.hpp"
 
 namespace warpwise::perf {
 
@@ -15,6 +16,7 @@ enum class Limit : uint8_t {
   kIssue,
   kInteger,
   kSingle,
+  kMultiply,
   kDouble,
   kSpecial,
   kMatrix,
@@ -53,6 +55,9 @@ struct Estimate {
   Times times;
   Placement placement;
   double footprint_bytes = 0;
+  bool stays_in_l2 = false;
+  double moved_bytes = 0;  // Each byte of global memory once if it is read, and once if it is written.
+  report::CacheTraffic served;
 };
 
 // The workload's block must fit the device.

@@ -6,6 +6,10 @@
 
 namespace warpwise::perf {
 
+// Each warp of a wgmma does 16 x n x 16 products of halves, or as many bytes of another type. It is assumed to reach
+// the data sheet's rate, and so to take this share of the time that mma was measured to take.
+inline constexpr double kWarpgroupPassShare = 0.55;
+
 struct InstructionCost {
   double instructions = 0;  // Fractions stand for forms that are only sometimes folded away.
   device::PerUnit passes;   // Through each kind of unit. Those of memory depend on the addresses and are not here.

@@ -1,8 +1,11 @@
-#include "perf/model/machine_code.hpp"
-
+// An estimate of the code that ptxas makes of a kernel: it fuses instructions, merges neighbouring shared accesses,
+// turns short branches into predicated instructions and unrolls small loops further.
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
+
+#include "perf/code/schedule.hpp"
 
 namespace warpwise::perf {
 namespace {
@@ -17,7 +20,21 @@ using ptx::Operand;
 
 constexpr double kMostPredicatedInstructions = 7.5;
 constexpr double kMostUnrolledInstructions = 40;
-constexpr double kWavefrontsPerRetry = 12;
+
+struct CostedSite : MachineSite {
+  InstructionCost cost;
+};
+
+struct LaidBlock {
+  // The block whose executions this one follows: itself, or for a predicated block the one that held its branch.
+  uint32_t issued_with = 0;
+  uint32_t stretch = 0;  // The first block of the straight-line code that it becomes part of.
+};
+
+struct Draft {
+  std::vector<CostedSite> sites;
+  std::vector<LaidBlock> blocks;
+};
 
 // How widely a value is shared, or why it is not. A result has the last level that any of its inputs has.
 enum class Sameness : uint8_t { kWholeLaunch, kWholeWarp, kFromIndex, kFromData };
@@ -72,21 +89,61 @@ class Registers {
   std::map<const ptx::Function*, std::vector<Register>> by_function_;
 };
 
-std::vector<MachineSite> cost_sites(const Kernel& kernel, const Registers& registers) {
-  std::vector<MachineSite> sites(kernel.sites.size());
+// A lock swaps one fixed value for another. A loop that keeps a maximum soon stops changing it, and then nobody
+// retries.
+MachineSite::Retry retry_of(const Kernel& kernel, const Site& swap, const Registers& registers,
+                            const std::vector<uint32_t>& loops) {
+  const std::vector<Operand>& operands = swap.instruction->operands;
+  if (registers.sameness(swap, operands[operands.size() - 2]) == Sameness::kWholeLaunch) {
+    const bool is_released = std::ranges::any_of(std::span(kernel.sites).subspan(swap.index), [](const Site& site) {
+      return site.facts.has(Modifier::kExchange) || site.cost == Cost::kFence;
+    });
+    return is_released ? MachineSite::Retry::kLock : MachineSite::Retry::kNone;
+  }
+  const bool settles = std::ranges::any_of(kernel.sites, [&](const Site& site) {
+    return loops[site.basic_block] == loops[swap.basic_block] &&
+           site.facts.is(Operation::kMinimum, Operation::kMaximum);
+  });
+  return settles ? MachineSite::Retry::kNone : MachineSite::Retry::kUpdate;
+}
+
+std::vector<CostedSite> cost_sites(const Kernel& kernel, const Registers& registers) {
+  std::vector<CostedSite> sites(kernel.sites.size());
+  const std::vector<uint32_t> loops = innermost_loops(kernel);
   for (const Site& site : kernel.sites) {
     const auto& operands = site.instruction->operands;
-    MachineSite& machine = sites[site.index];
+    CostedSite& machine = sites[site.index];
     machine.cost =
         cost_of(site, !operands.empty() && registers.sameness(site, operands.back()) == Sameness::kWholeLaunch);
     for (const uint32_t index : site.facts.outputs) machine.result_used |= registers.at(site, index).reads > 0;
+    machine.computes_on_data = site.cost != Cost::kMemory && !site.facts.outputs.empty() &&
+                               registers.at(site, site.facts.outputs.front()).sameness == Sameness::kFromData;
     const auto address = std::ranges::find(operands, Operand::Kind::kAddress, &Operand::kind);
     if (address == operands.end()) continue;
     machine.uniform_address = registers.sameness(site, *address) <= Sameness::kWholeWarp;
     machine.address_from_data = registers.sameness(site, *address) == Sameness::kFromData;
-    if (retries_on_conflict(site.facts)) machine.wavefront_scale = kWavefrontsPerRetry;
+    if (site.compares && loops[site.basic_block] != kNoLoop) machine.retry = retry_of(kernel, site, registers, loops);
   }
   return sites;
+}
+
+// Two passes backwards also reach the values that a loop carries from one trip to the next.
+void mark_stored_values(const Kernel& kernel, std::vector<CostedSite>& sites) {
+  std::set<std::pair<const ptx::Function*, uint32_t>> stored;
+  for (size_t step = 2 * sites.size(); step-- > 0;) {
+    const Site& site = kernel.sites[step % sites.size()];
+    const std::vector<uint32_t>& inputs = site.facts.inputs;
+    if (site.facts.is(Operation::kStore)) {
+      const Operand& value = site.instruction->operands[1];
+      if (value.kind == Operand::Kind::kRegister) stored.insert({site.function, value.index});
+      for (const Operand& element : value.elements) stored.insert({site.function, element.index});
+    } else if (site.cost != Cost::kMemory && std::ranges::any_of(site.facts.outputs, [&](uint32_t output) {
+                 return stored.contains({site.function, output});
+               })) {
+      sites[site.index].computes_on_data = true;
+      for (const uint32_t input : inputs) stored.insert({site.function, input});
+    }
+  }
 }
 
 // The machine multiplies or shifts and adds, adds three integers, or combines three bit masks in one instruction.
@@ -101,7 +158,7 @@ bool fuses(const Facts& first, const Facts& second) {
   return first.is(Operation::kShiftLeft) || is_sum(first) || (first.is(Operation::kMultiply) && first.type.bits <= 32);
 }
 
-void fuse_instructions(const Kernel& kernel, const Registers& registers, std::vector<MachineSite>& sites) {
+void fuse_instructions(const Kernel& kernel, const Registers& registers, std::vector<CostedSite>& sites) {
   std::vector<bool> has_absorbed(sites.size());
   for (const Site& site : kernel.sites) {
     for (const uint32_t index : site.facts.inputs) {
@@ -118,9 +175,8 @@ void fuse_instructions(const Kernel& kernel, const Registers& registers, std::ve
   }
 }
 
-// Four neighbouring words in an aligned group become one 16-byte load, which takes two wavefronts where lanes share
-// addresses.
-void merge_shared_loads(std::span<const Site> block, std::vector<MachineSite>& sites) {
+// Four neighbouring words in an aligned group become one 16-byte load.
+void merge_shared_loads(std::span<const Site> block, std::vector<CostedSite>& sites) {
   std::map<std::tuple<Operand::Kind, uint32_t, std::string, int64_t>, std::map<int64_t, uint32_t>> groups;
   for (const Site& site : block) {
     const Facts& load = site.facts;
@@ -134,14 +190,15 @@ void merge_shared_loads(std::span<const Site> block, std::vector<MachineSite>& s
     if (words.size() < 4) continue;
     for (const auto& [offset, index] : words) {
       sites[index].cost.instructions = 0.25;
-      sites[index].wavefront_scale = 0.5;
+      sites[index].accesses = 0.25;
+      sites[index].width = 16;
     }
   }
 }
 
 class BranchRemover {
  public:
-  BranchRemover(const Kernel& kernel, MachineCode& code) : kernel_(kernel), code_(code), entries_(code.blocks.size()) {
+  BranchRemover(const Kernel& kernel, Draft& code) : kernel_(kernel), code_(code), entries_(code.blocks.size()) {
     for (const engine::BasicBlock& block : kernel.basic_blocks) {
       for (const uint32_t successor : block.successors) ++entries_[successor];
     }
@@ -209,7 +266,7 @@ class BranchRemover {
   }
 
   const Kernel& kernel_;
-  MachineCode& code_;
+  Draft& code_;
   std::vector<uint32_t> entries_;  // Edges into each block.
 };
 
@@ -227,30 +284,60 @@ uint32_t unrolling_of(const Kernel& kernel, uint32_t block, double instructions)
   return std::ranges::any_of(sites_of(kernel, block), steps_by_four) ? 4 : 1;
 }
 
+void schedule(const Kernel& kernel, const Draft& draft, const device::Speed& speed, MachineCode& code) {
+  std::map<uint32_t, std::vector<Step>> stretches;
+  for (const Site& site : kernel.sites) {
+    const CostedSite& costed = draft.sites[site.index];
+    stretches[draft.blocks[site.basic_block].stretch].push_back({site, costed.cost, costed.result_used});
+  }
+  for (const auto& [head, steps] : stretches) {
+    Work& work = code.stretches[head].work;
+    const Path path =
+        longest_path(steps, kernel.module->debug ? 1 : unrolling_of(kernel, head, work.instructions), speed);
+    work.cycles = path.cycles;
+    if (path.waits == 0) continue;
+    Wait& wait = code.waits.emplace_back(Wait{.from = head, .to = head, .times = path.waits});
+    for (const Step& step : steps) {
+      if (step.waits_for_memory()) wait.sites.push_back(step.site.index);
+    }
+  }
+}
+
 }  // namespace
 
-MachineCode estimate_machine_code(const Kernel& kernel) {
-  const Registers registers(kernel);
-  MachineCode code{cost_sites(kernel, registers), std::vector<MachineBlock>(kernel.basic_blocks.size())};
-  for (uint32_t index = 0; index < code.blocks.size(); ++index) {
-    code.blocks[index].issued_with = code.blocks[index].stretch = index;
-  }
-  const bool optimised = !kernel.module->debug;
-  if (optimised) {
-    fuse_instructions(kernel, registers, code.sites);
-    for (uint32_t index = 0; index < code.blocks.size(); ++index)
-      merge_shared_loads(sites_of(kernel, index), code.sites);
-    BranchRemover(kernel, code).run();
-  }
-  for (uint32_t index = 0; index < code.blocks.size(); ++index) {
-    MachineBlock& block = code.blocks[index];
-    for (const Site& site : sites_of(kernel, index)) {
-      const InstructionCost& cost = code.sites[site.index].cost;
-      block.instructions += cost.instructions;
-      for (const auto unit : device::kUnits) block.passes.*unit += cost.passes.*unit;
+// A loop's blocks lie together, and an inner loop's back edge comes before the outer one's.
+std::vector<uint32_t> innermost_loops(const Kernel& kernel) {
+  std::vector<uint32_t> loops(kernel.basic_blocks.size(), kNoLoop);
+  for (uint32_t last = 0; last < loops.size(); ++last) {
+    for (const uint32_t head : kernel.basic_blocks[last].successors) {
+      for (uint32_t block = head; block <= last; ++block) loops[block] = loops[block] == kNoLoop ? head : loops[block];
     }
-    if (optimised) block.unrolling = unrolling_of(kernel, index, block.instructions);
   }
+  return loops;
+}
+
+MachineCode estimate_machine_code(const Kernel& kernel, const device::Profile& profile) {
+  const Registers registers(kernel);
+  const auto blocks = static_cast<uint32_t>(kernel.basic_blocks.size());
+  Draft draft{cost_sites(kernel, registers)};
+  mark_stored_values(kernel, draft.sites);
+  for (uint32_t block = 0; block < blocks; ++block) draft.blocks.push_back({block, block});
+  if (!kernel.module->debug) {
+    fuse_instructions(kernel, registers, draft.sites);
+    for (uint32_t block = 0; block < blocks; ++block) merge_shared_loads(sites_of(kernel, block), draft.sites);
+    BranchRemover(kernel, draft).run();
+  }
+
+  MachineCode code{.sites = {draft.sites.begin(), draft.sites.end()}, .local_bytes = kernel.local_bytes};
+  for (uint32_t block = 0; block < blocks; ++block) {
+    Stretch& stretch = code.stretches.emplace_back(Stretch{{{draft.blocks[block].issued_with}}});
+    for (const Site& site : sites_of(kernel, block)) {
+      const InstructionCost& cost = draft.sites[site.index].cost;
+      stretch.work.add({cost.instructions, cost.passes});
+      stretch.parts.push_back({site.index, {cost.instructions, cost.passes, chain_cycles(cost, profile.speed)}});
+    }
+  }
+  schedule(kernel, draft, profile.speed, code);
   return code;
 }
 

@@ -1,4 +1,4 @@
-#include "perf/model/instruction_cost.hpp"
+#include "perf/code/instruction_cost.hpp"
 
 namespace warpwise::perf {
 namespace {
@@ -32,7 +32,7 @@ InstructionCost integer_cost(const Facts& facts) {
   const bool wide = facts.type.bits == 64;
   if (facts.is(Operation::kMultiply, Operation::kMultiplyAdd)) {
     const double count = wide ? 4 : 1;
-    return {count, {.single = 2 * count}, {.integer = wide ? 3.0 : 1.0}};
+    return {count, {.single = count, .multiply = count}, {.integer = wide ? 3.0 : 1.0}};
   }
   if (facts.is(Operation::kConvert)) return {.instructions = 0.5};
   if (facts.type.kind == ptx::Type::Class::kPredicate) return {};  // Comparisons combine predicates too.
@@ -44,9 +44,10 @@ InstructionCost integer_cost(const Facts& facts) {
 
 // There is no integer divider: ptxas refines a float reciprocal.
 InstructionCost integer_division_cost(const Facts& facts, bool fixed_divisor) {
-  if (facts.type.bits == 64) return {90, {.integer = 40, .single = 60, .special = 4}, {.integer = 60, .special = 3}};
-  if (fixed_divisor) return {11, {.integer = 5, .single = 8}, {.integer = 13}};
-  return {18, {.integer = 6, .single = 12, .special = 3}, {.integer = 17, .special = 3}};
+  if (facts.type.bits == 64)
+    return {90, {.integer = 40, .single = 30, .multiply = 30, .special = 4}, {.integer = 60, .special = 3}};
+  if (fixed_divisor) return {11, {.integer = 5, .single = 4, .multiply = 4}, {.integer = 13}};
+  return {18, {.integer = 6, .single = 6, .multiply = 6, .special = 3}, {.integer = 17, .special = 3}};
 }
 
 InstructionCost float_cost(const Facts& facts) {
@@ -67,9 +68,8 @@ InstructionCost special_cost(const Facts& facts) {
 
 InstructionCost conversion_cost(const Facts& facts) {
   constexpr ptx::Type kSingle{ptx::Type::Class::kFloat, 32}, kDouble{ptx::Type::Class::kFloat, 64};
-  if (facts.type == kDouble || facts.result_type == kDouble || facts.has(Modifier::kRoundToInteger)) {
-    return simple(&device::PerUnit::special);
-  }
+  if (facts.type == kDouble || facts.result_type == kDouble) return simple(&device::PerUnit::wide_conversion);
+  if (facts.has(Modifier::kRoundToInteger)) return simple(&device::PerUnit::special);
   const bool between_integers = facts.type.kind != ptx::Type::Class::kFloat && facts.result_type != kSingle;
   return between_integers ? integer_cost(facts) : simple(&device::PerUnit::integer);
 }
@@ -81,20 +81,27 @@ InstructionCost memory_cost(const engine::Site& site, bool fixed_address) {
   if (facts.has(Modifier::kConst)) {
     return fixed_address ? InstructionCost{} : InstructionCost{1, {.constant = 1}, {.constant = 1}};
   }
-  if (facts.has(Modifier::kLocal)) return {1, {.shared = 1}, {.shared = 1.5}};
+  if (facts.has(Modifier::kLocal)) return {.instructions = 1, .chain = {.shared = 1.5}};
   return {.instructions = 1, .chain = {.shared = facts.has(Modifier::kShared) ? 1.0 : 0.0}};
 }
 
 InstructionCost atomic_cost(const Facts& facts) {
   if (!facts.has(Modifier::kShared)) return {.instructions = 1};
   if (!retries_on_conflict(facts)) return {.instructions = 1, .chain = {.shared = 1}};
-  return {12, {.branch = 2}, {.single = 2, .shared = 6, .branch = 3}};
+  return {5, {.branch = 1}, {.single = 2, .shared = 2, .branch = 1}};
 }
 
-// One pass is a product of 16 x 8 x 8.
+// One pass is a product of 16 x 8 x 8 halves. The rate falls with the width of the factors, and doubles have their own.
 InstructionCost matrix_cost(const Facts& facts) {
   const auto [m, n, k] = facts.matrix;
-  const double passes = k != 0 ? 1.0 * m * n * k / (16 * 8 * 8) : 1;
+  if (facts.is(Operation::kWgmma)) return {1, {.matrix = kWarpgroupPassShare * 2 * n / 8}, {.matrix = 1}};
+  constexpr size_t kRegistersOfTf32 = 10;  // At k = 8, halves take fewer.
+  const bool is_tf32 = k == 4 || (k == 8 && facts.inputs.size() >= kRegistersOfTf32);
+  const double narrowness = facts.type.bits == 64                         ? 1.0 / 16
+                            : facts.type.kind != ptx::Type::Class::kFloat ? 2
+                            : is_tf32                                     ? 0.5
+                                                                          : 1;
+  const double passes = k != 0 ? 1.0 * m * n * k / (16 * 8 * 8) / narrowness : 1;
   if (facts.has(Modifier::kLoad) || facts.has(Modifier::kStore)) {
     return {.instructions = 4, .chain = {.shared = 1}};
   }
