@@ -9,14 +9,16 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from runtime_calls import rewrite
+
 PAGE = Path(__file__).parent.parent / "docs/libraries.md"
 MARKER = "<!-- scripts/library_calls.py writes the rest of this page. -->\n"
 LEGEND = """
 ## Calls
 
-The library's prefix is left out, and `[SD]dot` stands for `cublasSdot` and `cublasDdot`, with their `_64` forms. cuBLAS's
-first API, which has no handles, is refused. Every call of cuRAND's host API works but `curandGeneratePoissonMethod` and
-`curandCreatePoissonDistribution`.
+The library's prefix is left out, and `[SD]dot` stands for `cublasSdot` and `cublasDdot`, with their `_64` forms.
+cuBLAS's first API, which has no handles, is refused. Every call of cuRAND's host API works but
+`curandGeneratePoissonMethod` and `curandCreatePoissonDistribution`.
 """
 
 
@@ -49,15 +51,10 @@ def rows(title: str, prefix: str, functions: dict[str, bool]) -> str:
 
 def main() -> int:
     blas, fft = (exports(Path(sys.argv[1]) / f"lib/warpwise/libwarpwise_{name}.so") for name in ("cublas", "cufft"))
-    current = PAGE.read_text()
-    wanted = current.split(MARKER)[0] + MARKER + LEGEND + "\n| Library | Supported | Refused by name |\n|---|---|---|\n"
+    wanted = PAGE.read_text().split(MARKER)[0] + MARKER + LEGEND
+    wanted += "\n| Library | Supported | Refused by name |\n|---|---|---|\n"
     wanted += rows("cuBLAS", "cublas", blas) + rows("cuBLASLt", "cublasLt", blas) + rows("cuFFT", "cufft", fft)
-    if "--check" not in sys.argv:
-        PAGE.write_text(wanted)
-    elif wanted != current:
-        print(f"{PAGE} is out of date: run {__file__}")
-        return 1
-    return 0
+    return rewrite(PAGE, wanted)
 
 
 if __name__ == "__main__":

@@ -33,17 +33,21 @@ def refused() -> dict[str, list[str]]:
     }
 
 
-def main() -> int:
-    current = PAGE.read_text()
-    wanted = current.split(MARKER)[0] + MARKER
-    wanted += table("Supported calls", "Topic", supported(RUNTIME)) + table("Refused calls", "Not simulated", refused())
-    wanted += table("Supported calls of the driver API", "Topic", supported(DRIVER))
+def rewrite(page: Path, wanted: str) -> int:
+    """With --check it only compares. Returns the exit status."""
     if "--check" not in sys.argv:
-        PAGE.write_text(wanted)
-    elif wanted != current:
-        print(f"{PAGE} is out of date: run {__file__}")
+        page.write_text(wanted)
+    elif wanted != page.read_text():
+        print(f"{page} is out of date: run {sys.argv[0]}")
         return 1
     return 0
+
+
+def main() -> int:
+    wanted = PAGE.read_text().split(MARKER)[0] + MARKER
+    wanted += table("Supported calls", "Topic", supported(RUNTIME)) + table("Refused calls", "Not simulated", refused())
+    wanted += table("Supported calls of the driver API", "Topic", supported(DRIVER))
+    return rewrite(PAGE, wanted)
 
 
 if __name__ == "__main__":
