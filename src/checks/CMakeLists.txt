@@ -4,6 +4,8 @@ warpwise_library(checks HOT
   HEADERS <fmt/core.h> check.hpp fault_log.hpp
   SOURCES
     accesses.cpp
+    aliasing/read_only_loads.cpp
+    aliasing/shared_names.cpp
     assertions.cpp
     async/async.cpp
     async/describe.cpp
@@ -12,12 +14,18 @@ warpwise_library(checks HOT
     async/timeline.cpp
     async/watcher.cpp
     barriers.cpp
+    excuses.cpp
+    exemptions.cpp
     fault_log.cpp
+    precision/float_atomics.cpp
+    precision/narrow_floats.cpp
     precision/policy.cpp
     precision/precision.cpp
+    race/advice.cpp
     race/detector.cpp
     race/history.cpp
     race/knowledge.cpp
+    race/load_use.cpp
     race/ordering.cpp
     race/race.cpp
     race/tickets.cpp

@@ -180,11 +180,9 @@ class AccessCheck : public Check {
   // A store that was skipped leaves a hole where it should have gone.
   void excuse(const engine::Launch& launch, const Fault& fault) {
     if (fault.access == engine::AccessKind::kLoad) return;
-    if (fault.target.allocation != nullptr) {
-      context_.excused_allocations.insert(fault.target.allocation->serial);
-    } else {
-      context_.excused_kernels.insert(launch.kernel().name);
-    }
+    const engine::Allocation* allocation = fault.target.allocation;
+    context_.excuses.add(
+        {Excuse::Cause::kSkippedStore, allocation != nullptr ? allocation->serial : 0, launch.kernel().name});
   }
 };
 

@@ -106,7 +106,8 @@ class BarrierCheck : public Check {
     }
     for (report::Finding& finding : findings) {
       const bool grave = finding.severity == report::Severity::kError;
-      if (grave || finding.kind == Kind::kWarpMask) context_.unsynchronised_kernels.insert(launch.kernel().name);
+      if (grave || finding.kind == Kind::kWarpMask)
+        context_.excuses.add({Excuse::Cause::kBrokenBarrier, 0, launch.kernel().name});
       context_.report(std::move(finding));
     }
   }

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "checks/excuses.hpp"
+#include "checks/exemptions.hpp"
 #include "checks/suite.hpp"
 
 namespace warpwise::checks {
@@ -14,20 +16,23 @@ namespace warpwise::checks {
 class Context {
  public:
   Context(const report::KindSet& kinds, engine::Machine& machine, report::Sink& sink)
-      : kinds(kinds), machine(machine), sink_(sink) {}
+      : kinds(kinds), machine(machine), excuses(machine.origins()), sink_(sink) {}
 
   void report(report::Finding finding) const {
     if (kinds.has(finding.kind)) sink_.add(std::move(finding));
   }
+  // Reports a candidate as the rule that applies to it, if any, has it. Returns whether it stood as it was.
+  bool report(report::Finding finding, const Exemption* exemption) const {
+    if (exemption != nullptr) exemption->lower(finding);
+    if (exemption == nullptr || !exemption->deletes()) report(std::move(finding));
+    return exemption == nullptr;
+  }
 
   const report::KindSet kinds;
   engine::Machine& machine;
-  // Where a mistake that is already reported may have left bytes unset: allocations by serial, and the shared and
-  // local memory of kernels by name. What follows from those bytes is no second mistake.
-  std::set<uint64_t> excused_allocations;
-  std::set<std::string> excused_kernels;
-  // Kernels whose barriers or masks are reported as wrong.
-  std::set<std::string> unsynchronised_kernels;
+  Excuses excuses;
+  // What the latest launch raced in: allocations by serial, and 0 for shared memory.
+  std::set<uint64_t> raced;
   // What the check of asynchronous operations has explained: the races of these sites, and the hangs of these kernels.
   std::set<std::pair<std::string, uint32_t>> explained_sites;
   std::set<std::string> explained_hangs;
@@ -57,8 +62,12 @@ std::unique_ptr<Check> check_assertions(Context& context);
 std::unique_ptr<Check> check_async(Context& context);
 std::unique_ptr<Check> check_barriers(Context& context);
 std::unique_ptr<Check> check_races(Context& context);
+std::unique_ptr<Check> check_read_only_loads(Context& context);
+std::unique_ptr<Check> check_shared_names(Context& context);
 std::unique_ptr<Check> check_uninitialized(Context& context);
 std::unique_ptr<Check> check_unwritten_output(Context& context);
 std::unique_ptr<Check> check_precision(Context& context);
+std::unique_ptr<Check> check_narrow_floats(Context& context);
+std::unique_ptr<Check> check_float_atomics(Context& context);
 
 }  // namespace warpwise::checks

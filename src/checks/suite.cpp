@@ -23,10 +23,14 @@ constexpr Registration kChecks[] = {
     {check_async, {kRace, kHang}},
     {check_barriers, {kBarrierDivergence, kWarpMask, kHang}},
     {check_races, {kRace}},
+    {check_read_only_loads, {kAliasing}},
+    {check_shared_names, {kAliasing}},
     {check_uninitialized, {kUninitialized, kWarpMask, kDivisionByZero, kOverflow}, true},
     {check_assertions, {kAssert}},
     {check_unwritten_output, {kUnwrittenOutput}, true},
-    {check_precision, {kPrecisionLoss, kNan, kRoundedOutput}, false, true},
+    {check_precision, {kPrecisionLoss, kNan, kOverflow, kRoundedOutput}, false, true},
+    {check_narrow_floats, {kPrecisionLoss, kNan, kOverflow}, false, true},
+    {check_float_atomics, {kNondeterministic}, false, true},
 };
 
 bool is_wanted(const Registration& check, const report::KindSet& kinds) {
@@ -59,6 +63,8 @@ Suite::~Suite() = default;
 std::vector<std::unique_ptr<engine::Observer>> Suite::observe(const engine::Kernel& kernel) {
   std::vector<std::unique_ptr<engine::Observer>> observers;
   observers.reserve(checks_.size());
+  context_->excuses.begin_launch();
+  context_->raced.clear();
   for (const auto& check : checks_) {
     if (auto observer = check->observe(kernel)) observers.push_back(std::move(observer));
   }
@@ -100,21 +106,24 @@ void Suite::on_hand_over(engine::Allocation& allocation, const report::HostSite&
   allocation.storage.forget_shadows();
 }
 
-void Suite::excuse(const engine::Allocation& allocation) { context_->excused_allocations.insert(allocation.serial); }
+void Suite::excuse(const engine::Allocation& allocation) {
+  context_->excuses.add({Excuse::Cause::kRefusedCall, allocation.serial});
+}
 
 bool Suite::is_excused(uint64_t allocation_serial) const {
-  return context_->excused_allocations.contains(allocation_serial);
+  return context_->excuses.covers_hole(allocation_serial, 0, 0);
 }
 
 void Suite::explain_unset(uint64_t serial, report::Finding& finding) {
   for (const auto& check : checks_) check->explain_unset(serial, finding);
-  context_->excused_allocations.insert(serial);
+  context_->excuses.add({Excuse::Cause::kRefusedCall, serial});
 }
 
 void Suite::on_free(const engine::Allocation& allocation) {
   for (const auto& check : checks_) check->on_free(allocation);
   unset_memory.on_free(allocation);
   pieces.on_free(allocation);
+  context_->excuses.end_holes(allocation.serial);
 }
 
 }  // namespace warpwise::checks

@@ -59,10 +59,7 @@ class UninitializedCheck : public Check {
   using Check::Check;
 
   std::unique_ptr<engine::Observer> observe(const engine::Kernel&) override {
-    return std::make_unique<FaultLog>(FaultKind::kUnsetBranch, FaultKind::kUnsetPrinted,
-                                      [this](const engine::Launch& launch, auto faults) {
-                                        for (const RepeatedFault& fault : faults) report_use(launch, fault);
-                                      });
+    return std::make_unique<Observer>(*this);
   }
 
   void on_result(const Download& download, bool copied) override {
@@ -87,37 +84,86 @@ class UninitializedCheck : public Check {
       report::Finding finding{.message = "a result is computed from ", .kernel = origin->kernel, .count = count};
       add_location(finding, origin->computed_at);
       note_site(finding, copied ? "the result is copied to the host at" : "the host gets the result at", download.site);
-      report(std::move(finding), *origin);
+      report(std::move(finding), {*origin});
     }
   }
 
  private:
+  class Observer : public FaultLog {
+   public:
+    explicit Observer(UninitializedCheck& check)
+        : FaultLog(FaultKind::kUnsetBranch, FaultKind::kUnsetPrinted,
+                   [&check](const engine::Launch& launch, auto faults) {
+                     for (const RepeatedFault& fault : faults) check.report_use(launch, fault);
+                   }),
+          check_(check) {}
+    void finish(const engine::Launch& launch) override {
+      FaultLog::finish(launch);
+      check_.find_updates();
+    }
+
+   private:
+    UninitializedCheck& check_;
+  };
+
+  // Looks for what the launch computed from unset bytes of a buffer, in that same buffer.
+  void find_updates() {
+    const engine::Origins& origins = context_.machine.origins();
+    std::set<uint64_t> serials;
+    const size_t first_new = examined_origins_;
+    for (; examined_origins_ < origins.size(); ++examined_origins_) {
+      if (const Origin& origin = origins[examined_origins_]; origin.computed && origin.serial != 0)
+        serials.insert(origin.serial);
+    }
+    if (serials.empty()) return;
+    for (const engine::Allocation* allocation : context_.machine.memory().live()) {
+      if (serials.contains(allocation->serial) && allocation->storage.has_origins())
+        report_updates(*allocation, first_new);
+    }
+  }
+
+  void report_updates(const engine::Allocation& allocation, size_t first_new) {
+    struct Spread {
+      uint64_t words = 0, runs = 0, end = 0;
+    };
+    std::map<engine::OriginId, Spread> spreads;
+    const engine::Storage& storage = allocation.storage;
+    const uint64_t end = allocation.size;
+    for (uint64_t at = storage.find_unset(0, end); at < end; at = storage.find_unset(at / 4 * 4 + 4, end)) {
+      if (storage.origin(at) < first_new || (allocation.pitch != 0 && at % allocation.pitch >= allocation.row_bytes))
+        continue;
+      // A word that is being filled field by field has some bits set.
+      if (at % 4 != 0 || (at + 4 <= end && storage.unset_bits(at, 4) != 0xFFFFFFFF)) continue;
+      Spread& spread = spreads[storage.origin(at)];
+      if (spread.words++ == 0 || at / 4 != spread.end) ++spread.runs;
+      spread.end = at / 4 + 1;
+    }
+    for (const auto& [id, spread] : spreads) {
+      const Origin& origin = context_.machine.origins()[id];
+      if (!origin.computed || origin.serial != allocation.serial) continue;
+      report::Finding finding{
+          .message = "an update in place starts from ", .kernel = origin.kernel, .count = spread.words};
+      add_location(finding, origin.computed_at);
+      report(std::move(finding),
+             {.origin = origin, .updated_bytes = 4 * spread.words, .updated_runs = spread.runs, .buffer_bytes = end});
+    }
+  }
+
   void report_use(const engine::Launch& launch, const RepeatedFault& fault) {
     const Origin& origin = context_.machine.origins()[fault.first.origin];
-    // CUB and Thrust work on whole tiles, and throw away what they made from the part that holds nothing.
-    const bool librarys_own = origin.source == Source::kRegister
-                                  ? fault.first.site->in_library()
-                                  : origin.source != Source::kGlobalMemory && origin.loaded_by_library &&
-                                        (origin.source != Source::kInactiveLane || fault.first.site->in_library());
-    if (fault.first.kind == FaultKind::kUnsetBranch && librarys_own) return;
     const char* use = fault.first.kind == FaultKind::kUnsetBranch    ? "a branch depends on "
                       : fault.first.kind == FaultKind::kUnsetAddress ? "an address depends on "
                                                                      : "printf prints something that depends on ";
-    report(finding_for(launch, fault, report::Kind::kUninitialized, use), origin);
-  }
-
-  bool is_excused(const Origin& origin) const {
-    // What a bad read gives belongs to no allocation.
-    if (origin.source == Source::kGlobalMemory)
-      return origin.serial == 0 || context_.excused_allocations.contains(origin.serial);
-    if (origin.source == Source::kRegister || origin.source > Source::kArithmetic) return false;
-    return context_.unsynchronised_kernels.contains(origin.kernel) ||
-           (origin.source == Source::kBlockMemory && context_.excused_kernels.contains(origin.kernel));
+    report(finding_for(launch, fault, report::Kind::kUninitialized, use),
+           {.origin = origin, .branch = fault.first.kind == FaultKind::kUnsetBranch ? fault.first.site : nullptr});
   }
 
   // The mistake is the missing value, so only the first line that suffers from it is reported.
-  void report(report::Finding finding, const Origin& origin) {
-    if (is_excused(origin)) return;
+  void report(report::Finding finding, UnsetEvidence evidence) {
+    const Origin& origin = evidence.origin;
+    evidence.excused = context_.excuses.covers(origin);
+    const Exemption* exemption = find_exemption(evidence);
+    if (exemption != nullptr && exemption->deletes()) return;
     finding.kind = kind_of(origin);
     const bool arose_in_code = finding.kind != report::Kind::kUninitialized;
     if (origin.source > Source::kArithmetic) finding.severity = report::Severity::kWarning;
@@ -135,10 +181,12 @@ class UninitializedCheck : public Check {
     const uint32_t line = finding.locations.empty() ? 0 : finding.locations[0].line;
     const std::string source =
         origin.serial != 0 ? std::to_string(origin.serial) : origin.kernel + describe_source(origin);
-    if (origin.source > Source::kArithmetic || first_lines_.try_emplace(source, line).first->second == line)
-      context_.report(std::move(finding));
+    const bool stands_alone = exemption != nullptr || origin.source > Source::kArithmetic;
+    if (stands_alone || first_lines_.try_emplace(source, line).first->second == line)
+      context_.report(std::move(finding), exemption);
   }
 
+  size_t examined_origins_ = 1;
   std::map<std::string, uint32_t> first_lines_;
 };
 

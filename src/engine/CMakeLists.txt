@@ -60,6 +60,7 @@ warpwise_library(engine HOT
     isa/mbarrier.cpp
     isa/memory.cpp
     isa/move.cpp
+    isa/narrow_floats.cpp
     isa/opcodes.cpp
     isa/rounding_errors.cpp
     isa/runtime_calls.cpp
@@ -81,6 +82,7 @@ warpwise_library(engine HOT
     decode/registers.cpp
     decode/track_rounding_errors.cpp
     decode/waiting.cpp
+    decode/watch_narrow_floats.cpp
   USES warpwise_tensor_map warpwise_ptx warpwise_report fmt::fmt Threads::Threads)
 
 # Registers are read as several types, and each float operation must round exactly once.

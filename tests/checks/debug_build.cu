@@ -42,4 +42,29 @@ CASE(fraction_through_a_call_of_floor) {
   EXPECT_EACH(out, value >= 0 && value < 1);
 }
 
+// case: rounding_by_a_call_that_adds_a_magic_number
+__global__ void round_by_adding(float* out) {
+  const float x = threadIdx.x * 0.37f;
+  out[threadIdx.x] = x - __fadd_rn(__fadd_rn(x, 12582912.0f), -12582912.0f);
+}
+CASE(rounding_by_a_call_that_adds_a_magic_number) {
+  Array<float> out(32);
+  round_by_adding<<<1, 32>>>(out);
+  EXPECT_EACH(out, std::fabs(value) <= 0.5f);
+}
+
+// case: sine_of_unset_data_in_idle_threads
+__global__ void take_sines(int n, float* out) {
+  __shared__ float tile[32];
+  if (threadIdx.x < n) tile[threadIdx.x] = 0;
+  __syncthreads();
+  const float sine = sinf(tile[threadIdx.x]);
+  if (threadIdx.x < n) out[threadIdx.x] = sine;
+}
+CASE(sine_of_unset_data_in_idle_threads) {
+  Array<float> out(20);
+  take_sines<<<1, 32>>>(20, out);
+  EXPECT_EACH(out, value == 0);
+}
+
 CASES_MAIN

@@ -64,7 +64,7 @@ __global__ void block_scan(int* data, int n) {
     __syncthreads();
     sums[t] += left;
   }
-  __syncthreads();  // harmless without its barrier: each thread reads only the sum that it wrote
+  __syncthreads();  // harmless without its barrier or scope: each thread reads only the sum that it wrote
   if (t < n) data[t] = sums[t];
 }
 CASE(block_scan) {
@@ -111,7 +111,7 @@ __global__ void bitonic_sort(int* data) {
   __shared__ int keys[64];
   const int t = threadIdx.x;
   keys[t] = data[t];
-  __syncthreads();
+  __syncthreads();  // harmless without its scope: the first step stays within a warp
   for (int size = 2; size <= 64; size *= 2) {
     for (int step = size / 2; step > 0; step /= 2) {
       const int other = t ^ step, low = min(keys[t], keys[other]), high = max(keys[t], keys[other]);
@@ -137,7 +137,8 @@ __global__ void last_block_sum(int* partial, int* tickets, int* total) {
   if (threadIdx.x == 0) is_last = atomicAdd(tickets, 1) == gridDim.x - 1;
   __syncthreads();
   if (!is_last) return;
-  for (int i = threadIdx.x; i < thread_count(); i += blockDim.x) atomicAdd(total, partial[i]);
+  for (int i = threadIdx.x; i < thread_count(); i += blockDim.x)
+    atomicAdd(total, partial[i]);  // harmless without its scope: only one block adds
 }
 CASE(last_block_sum) {
   const auto total = zeros<int>(1);
@@ -147,7 +148,7 @@ CASE(last_block_sum) {
 
 // case: locked_rows
 __global__ void locked_rows(int* lock, int* row) {
-  if (threadIdx.x == 0) {
+  if (threadIdx.x == 0) {  // shows elsewhere without its guard, as a hang
     while (atomicCAS(lock, 0, 1) != 0) continue;
     __threadfence();
   }
@@ -188,14 +189,14 @@ CASE(chained_blocks) {
 __global__ void message_between_warps(int* out) {
   __shared__ int message;
   __shared__ volatile int ready;
-  if (threadIdx.x == 0) ready = 0;
+  if (threadIdx.x == 0) ready = 0;  // harmless without its guard: the stores are equal
   __syncthreads();
   if (threadIdx.x == 0) {
     message = *out;
     __threadfence_block();
     ready = 1;
   }
-  if (threadIdx.x == 32) {
+  if (threadIdx.x == 32) {  // harmless without its guard: the stores are equal
     while (ready == 0) continue;
     __threadfence_block();
     *out = message + 1;
@@ -210,7 +211,7 @@ CASE(message_between_warps) {
 // case: queued_by_blocks
 __global__ void queued_by_blocks(const int* in, int n, int* count, int* out) {
   __shared__ int queue[64], queued, base;
-  if (threadIdx.x == 0) queued = 0;
+  if (threadIdx.x == 0) queued = 0;  // harmless without its guard: the stores are equal
   __syncthreads();
   if (thread_index() < n) queue[atomicAdd(&queued, 1)] = in[thread_index()];
   __syncthreads();
@@ -253,6 +254,43 @@ CASE(hashed_keys) {
   const auto counts = zeros<int>(16);
   hashed_keys<<<2, 64>>>(Array<int>(120, AT_I(1 + i % 8)), 120, zeros<int>(16), counts);
   EXPECT_EACH(counts, value == 0 || value == 15);
+}
+
+// case: long_sum
+__global__ void long_sum(const float* in, int n, float* total) {
+  using Sum = float;
+  Sum sum = 0;
+  for (int i = 0; i < n; ++i) sum += Sum(in[i]);
+  *total = sum;
+}
+CASE(long_sum) {
+  Array<float> total(1);
+  long_sum<<<1, 1>>>(Array<float>(8192, AT_I(1)), 8192, total);
+  EXPECT(total.first() == 8192);
+}
+
+// case: squares
+__global__ void squares(const float* in, float* out) {
+  using Square = float;
+  out[threadIdx.x] = Square(in[threadIdx.x]) * Square(in[threadIdx.x]);
+}
+CASE(squares) {
+  Array<float> out(32);
+  squares<<<1, 32>>>(Array<float>(32, AT_I(10 * i)), out);
+  EXPECT_EACH(out, value == 100 * i * i);
+}
+
+// case: variance
+__global__ void variance(const float* in, int n, float* out) {
+  using Moment = double;
+  Moment first = 0, second = 0;
+  for (int i = 0; i < n; ++i) first += in[i], second += Moment(in[i]) * in[i];
+  *out = second / n - Moment(first / n) * (first / n);
+}
+CASE(variance) {
+  Array<float> out(1);
+  variance<<<1, 1>>>(Array<float>(64, AT_I(i % 2 == 0 ? 2999.3F : 3001.3F)), 64, out);
+  EXPECT(near(out.first(), 1, 1e-3));
 }
 
 CASES_MAIN

@@ -1,6 +1,8 @@
 // What the mutants of test_mutants.py use.
 #pragma once
 
+#include <cuda_fp16.h>
+
 #include <climits>
 #include <cstdlib>
 #include <initializer_list>
@@ -12,22 +14,14 @@ Kernel chosen_mutant(std::initializer_list<Kernel> versions) {
   return versions.begin()[std::atoi(std::getenv("MUTANT")) % versions.size()];
 }
 
-// Stand-ins for atomics: a plain read, then a plain write.
-template <class T>
-__device__ T plainExch(T* address, T value) {
-  const T old = *address;
-  *address = value;
-  return old;
-}
-template <class T>
-__device__ T plainAdd(T* address, T value) {
-  return plainExch(address, *address + value);
-}
-template <class T>
-__device__ T plainMin(T* address, T value) {
-  return plainExch(address, min(*address, value));
-}
-template <class T>
-__device__ T plainCAS(T* address, T expected, T value) {
-  return *address == expected ? plainExch(address, value) : *address;
-}
+// Stand-ins for atomics: a plain read, then a plain write. They are macros, so that they lie on their callers' lines.
+#define PLAIN_UPDATE(address, ...) \
+  ([&](auto* place) {              \
+    const auto before = *place;    \
+    __VA_ARGS__;                   \
+    return before;                 \
+  }(address))
+#define plainExch(address, value) PLAIN_UPDATE(address, *place = value)
+#define plainAdd(address, value) PLAIN_UPDATE(address, *place = before + value)
+#define plainMin(address, value) PLAIN_UPDATE(address, *place = min(before, value))
+#define plainCAS(address, expected, value) PLAIN_UPDATE(address, if (before == expected)* place = value)

@@ -13,8 +13,8 @@ __global__ void fill(int* out, int n) {
   if (i < n) out[i] = 1000 + i;  // [overrun]
 }
 
-__global__ void agree(int* out) {
-  *out = blockDim.x;  // Every thread stores the same value, which is only a warning.
+__global__ void disagree(volatile int* out) {
+  *out = threadIdx.x;  // Unordered volatile stores are only a warning.
 }
 
 __global__ void count(int* total) {
@@ -67,7 +67,7 @@ int main(int argc, char** argv) {
   if (mistake == "daemon") closefrom(3);
   const bool overruns = mistake == "overrun" || mistake == "daemon" || mistake == "crash" || mistake == "wait";
   fill<<<1, 64>>>(memory, overruns ? 33 : 32);  // [launch]
-  if (mistake == "warning") agree<<<1, 64>>>(memory);
+  if (mistake == "warning") disagree<<<1, 64>>>(memory);
   if (mistake == "ignored") count<<<1, 64>>>(memory);
   if (mistake == "endless") spin<<<1, 32>>>(reinterpret_cast<unsigned long long*>(memory));
   if (mistake == "recursion") recurse<<<1, 1>>>(memory);

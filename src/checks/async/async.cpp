@@ -42,7 +42,7 @@ class AsyncObserver : public engine::Observer {
     for (report::Finding& finding : describe_hazards(launch, evidence_)) context_.report(std::move(finding));
     for (const auto& [key, hazard] : evidence_.hazards) {
       if (!context_.kinds.has(report::Kind::kRace) || hazard.kind > async::Hazard::Kind::kUnordered) continue;
-      context_.excused_kernels.insert(kernel);
+      context_.excuses.add({Excuse::Cause::kEarlyRead, 0, kernel});
       for (const async::Use& use : {hazard.later.use, hazard.earlier.use}) {
         if (!use.is_ordinary()) context_.explained_sites.emplace(kernel, use.site->index);
       }

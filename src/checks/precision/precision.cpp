@@ -1,4 +1,4 @@
-// Results that have lost most of their digits, are NaN, or are integers that their type cannot hold.
+// Results that have lost most of their digits, are NaN, have overflowed, or are integers that their type cannot hold.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -72,7 +72,7 @@ Tally<T> find_losses(const Download& download, T scale) {
   return large.count == 0 && systematic ? tiny : large;
 }
 
-// Whoever gives a kernel NaNs or infinities expects to get some back.
+// Whoever gives a kernel NaNs or positive infinities expects to get some back.
 class FeedLog : public engine::Observer {
  public:
   explicit FeedLog(std::set<std::string>& kernels) : kernels_(kernels) {}
@@ -104,7 +104,7 @@ class PrecisionCheck : public Check {
   template <class T>
   void examine(const Download& download, bool copied) {
     constexpr T kFirstGap = T(uint64_t{1} << std::numeric_limits<T>::digits);
-    Tally<T> nans, rounded;
+    Tally<T> nans, overflows, rounded;
     uint64_t total = 0;
     long double magnitudes = 0;
     bool suspect = false;
@@ -113,6 +113,7 @@ class PrecisionCheck : public Check {
       if (std::isfinite(e.exact())) magnitudes += std::abs(e.exact());
       if (e.error == 0) return;
       if (std::isnan(e.value) && engine::birthplace(e.error) != 0) nans.add(e);
+      if (std::isinf(e.value) && engine::birthplace(e.error) != 0) overflows.add(e);
       if (!std::isfinite(e.value) || !std::isfinite(e.error)) return;
       suspect |= has_lost_digits(e.value, e.error);
       const T size = std::abs(e.value);
@@ -122,7 +123,7 @@ class PrecisionCheck : public Check {
     const Tally<T> lost = suspect ? find_losses(download, scale) : Tally<T>{};
     const auto report = [&](report::Finding finding, uint64_t count, engine::OriginId id) {
       const engine::Origin& origin = context_.machine.origins()[id];
-      if (id != 0 && fed_kernels_.contains(origin.kernel)) return;
+      const bool fed = id != 0 && finding.kind != report::Kind::kOverflow && fed_kernels_.contains(origin.kernel);
       finding.count = count;
       finding.message = fmt::format("{} of {} {}", count,
                                     counted(total, sizeof(T) == 4 ? "float result" : "double result"), finding.message);
@@ -133,9 +134,11 @@ class PrecisionCheck : public Check {
       } else if (download.site) {
         add_location(finding, download.site());
       }
-      context_.report(std::move(finding));
+      context_.report(std::move(finding), find_exemption(NumberEvidence{fed}));
     };
     if (nans.count > 0) report(describe_nan(nans), nans.count, engine::birthplace(nans.first.error));
+    if (nans.count == 0 && overflows.count > 0)
+      report(describe_overflow(overflows), overflows.count, engine::birthplace(overflows.first.error));
     if (lost.count > 0) report(describe_loss(lost), lost.count, download.allocation->storage.lossy_origin);
     if (lost.count == 0 && rounded.count > 0) report(describe_rounding(rounded), rounded.count, 0);
   }
@@ -147,8 +150,19 @@ class PrecisionCheck : public Check {
             .message = fmt::format("{} a NaN that arose here, first element {}", nans.count == 1 ? "is" : "are",
                                    nans.first.index),
             .help =
-                "look for 0/0, the root or logarithm of a negative number, or an overflow followed by inf - inf or "
-                "inf/inf"};
+                "look for 0/0, the root or logarithm of a negative number, or inf - inf or inf/inf, after an overflow "
+                "or in a row that is masked throughout"};
+  }
+
+  template <class T>
+  static report::Finding describe_overflow(const Tally<T>& infinities) {
+    return {.kind = report::Kind::kOverflow,
+            .severity = report::Severity::kWarning,
+            .message = fmt::format("{} infinite because a value overflowed here, first element {}",
+                                   infinities.count == 1 ? "is" : "are", infinities.first.index),
+            .help =
+                "scale the values down first, as a softmax does by subtracting the largest, or work with their "
+                "logarithms or in a wider type"};
   }
 
   template <class T>

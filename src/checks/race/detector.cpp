@@ -9,7 +9,7 @@
 //  third.
 //
 // Order is judged by what the program synchronised, never by the order in which we happened to run it. Races are merged
-// by their two instructions and their object, and race.cpp decides which are reported.
+// by their two instructions and their object, and checks/exemptions.cpp decides which are reported.
 //
 // Global memory has one history for the launch, whose pages are locked while several threads run blocks. Shared memory
 // has one for the block, which each barrier of the whole block empties. Most accesses take a shortcut with the same
@@ -51,7 +51,7 @@ bool conflict(const Record& a, const Record& b, bool shared) {
     const bool same_block = a.block == b.block;
     const bool lockstep =
         shared && a.warp == b.warp && a.order == engine::Order::kVolatile && b.order == engine::Order::kVolatile;
-    return lockstep || !(same_block || (a.device_wide && b.device_wide));
+    return lockstep || (a.payload && b.payload) || !(same_block || (a.device_wide && b.device_wide));
   }
   // The programming guide starts its compare-and-swap loops with a plain read.
   const auto guesses = [](const Record& read, const Record& swap) {
@@ -242,14 +242,22 @@ class Detector::Judge {
   unsigned raced_lane_ = kLanes, raced_part_ = 0;
 };
 
+Race::Distance Race::distance() const {
+  return static_cast<Distance>(checks::distance(sides[0].record, sides[1].record));
+}
+
 void Race::merge(const Race& other) {
   const auto rank = [](const Race& race) {
-    return std::tuple(race.equal_values, race.sides[0].record.block, race.offset, race.sides[0].record.warp,
+    return std::tuple(race.gravity(), race.sides[0].record.block, race.offset, race.sides[0].record.warp,
                       race.sides[0].lane);
   };
-  const uint64_t total = count + other.count;
-  if (count == 0 || rank(other) < rank(*this)) *this = other;
-  count = total;
+  if (count == 0) {
+    *this = other;
+    return;
+  }
+  const auto all = std::tuple(count + other.count, std::min(begin, other.begin), std::max(end, other.end));
+  if (rank(other) < rank(*this)) *this = other;
+  std::tie(count, begin, end) = all;
 }
 
 Detector::Detector(const engine::Launch& launch, LaunchHistory& history)
@@ -258,10 +266,12 @@ Detector::Detector(const engine::Launch& launch, LaunchHistory& history)
       parallel_(launch.machine().options().jobs > 1),
       ordering_(history.mailboxes, launch.config().block.volume()),
       handshakes_(launch.kernel()),
+      stores_(launch.kernel(), launch.config().block.volume(), history.load_use),
       shared_(launch.kernel().shared.size()) {}
 
 Detector::~Detector() {
   for (const auto& [key, race] : races_) history_.races[key].merge(race);
+  history_.polled.add(polled_);
 }
 
 uint32_t Detector::begin_block(uint64_t block) {
@@ -292,6 +302,7 @@ void Detector::forget_shared() {
 }
 
 void Detector::before_access(const Access& access) {
+  if (access.kind != AccessKind::kLoad) stores_.add(access);
   if (access.space == engine::Space::kShared) {
     // Only the internals of cooperative groups use the reserved part, and they raise no alarm. The memory of
     // other blocks is judged in checks/async.
@@ -303,7 +314,7 @@ void Detector::before_access(const Access& access) {
   if (access.site->order == engine::Order::kWeak) return;
   const Record own = record_for(access);
   handshakes_.check(access, own, ordering_, [&](unsigned lane, const LaneAccess& earlier) {
-    note_race(access, {own, lane}, earlier, access.base + access.offsets[lane]);
+    note_race(access, {own, lane}, earlier, access.base + access.offsets[lane], true);
   });
   if (access.kind != AccessKind::kLoad) ordering_.before_strong_write(access);
 }
@@ -317,7 +328,8 @@ Record Detector::record_for(const Access& access) const {
           access.site->order,
           access.site->scope >= engine::Scope::kDevice,
           access.site->compares,
-          access.site->scope >= engine::Scope::kCluster};
+          access.site->scope >= engine::Scope::kCluster,
+          access.site->order == engine::Order::kVolatile && !access.site->decides_branch};
 }
 
 template <class Records, class Add>
@@ -403,14 +415,28 @@ void Detector::check_global(const Access& access) {
   });
 }
 
-void Detector::note_race(const Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset) {
+void Detector::note_race(const Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset,
+                         bool in_handshake) {
   const Record &a = current.record, &b = earlier.record;
-  if (a.strong() && b.strong() && a.cluster_wide && b.cluster_wide && a.block != b.block &&
+  const bool are_data = a.payload && b.payload;
+  if (a.strong() && b.strong() && !are_data && a.cluster_wide && b.cluster_wide && a.block != b.block &&
       launch_.same_cluster(a.block, b.block))
     return;
-  const bool resets = access.kind == AccessKind::kStore && earlier.record.kind == AccessKind::kAtomic;
-  if (resets && tickets_.drawn_at(*access.storage, offset)) return;
   Race race{{current, earlier}, {access.space, access.allocation, access.variable, access.storage->size()}, offset, 1};
+  race.begin = offset;
+  race.end = offset + access.width;
+  race.in_handshake = in_handshake;
+  const bool lockstep = access.space == engine::Space::kShared && race.distance() == Race::Distance::kLanes;
+  race.among_volatiles = are_data && !lockstep && !in_handshake;
+  race.lacks_acquire = !in_handshake && ordering_.has_observed(earlier.record, earlier.lane, access.warp);
+  // A volatile access goes past the caches, so it needs no fence after the flag that it waited for.
+  if (race.among_volatiles && race.lacks_acquire) return;
+  race.resets_counter = access.kind == AccessKind::kStore && earlier.record.kind == AccessKind::kAtomic &&
+                        tickets_.drawn_at(*access.storage, offset);
+  race.resets_own_ticket = race.resets_counter && access.site->steered_by_data;
+  if (!current.record.writes()) stores_.note_race(current, earlier.record.site, true);
+  if (!earlier.record.writes())
+    stores_.note_race(earlier, current.record.site, earlier.record.block == current.record.block);
   if (earlier.record.site > current.record.site) std::swap(race.sides[0], race.sides[1]);
   const bool on_heap = access.allocation != nullptr && access.allocation->kind == engine::MemoryKind::kHeap;
   const uint64_t object = access.allocation == nullptr ? 2 * access.variable + 1

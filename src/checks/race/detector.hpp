@@ -8,6 +8,8 @@
 
 #include "checks/race/handshakes.hpp"
 #include "checks/race/history.hpp"
+#include "checks/race/load_use.hpp"
+#include "checks/race/polled_places.hpp"
 #include "checks/race/tickets.hpp"
 #include "engine/execute/fault.hpp"
 #include "engine/execute/launch.hpp"
@@ -20,8 +22,20 @@ struct Race {
   std::array<Side, 2> sides;  // The later instruction of the kernel first.
   engine::Target target;
   uint64_t offset = 0, count = 0;
-  bool equal_values = false;  // Both are stores, and they never disagreed.
+  bool equal_values = false;     // Both are stores, and they never disagreed.
+  bool in_handshake = false;     // It is one of the mistakes of handshakes.hpp.
+  bool among_volatiles = false;  // Both are volatile, and neither decides a branch.
+  bool lacks_acquire = false;    // The later had seen the earlier's flag, by a relaxed read.
+  bool resets_counter = false,
+       resets_own_ticket = false;  // A store after tickets were drawn there; if they decided it.
+  uint64_t begin = 0, end = 0;     // The bytes that all repeats lie in.
 
+  enum class Distance : uint8_t { kLanes, kWarps, kBlocks };
+  Distance distance() const;
+  // The less, the better it stands for other races: it is graver, or what mends it mends them too.
+  auto gravity() const {
+    return std::tuple(!in_handshake, resets_own_ticket, equal_values, among_volatiles, -static_cast<int>(distance()));
+  }
   void merge(const Race& other);
 };
 using Races = std::map<std::tuple<uint32_t, uint32_t, uint64_t>, Race>;  // By sites and object.
@@ -34,6 +48,8 @@ struct LaunchHistory {
   std::atomic<int>& patience;  // How many more times a detector may wait in vain for another thread's store to land.
   Mailboxes mailboxes;
   Races races;
+  LoadUse load_use;
+  PolledPlaces polled;
 };
 
 class Detector : public engine::BlockObserver {
@@ -45,10 +61,12 @@ class Detector : public engine::BlockObserver {
     ordering_.join_cluster(static_cast<Detector&>(first).ordering_);
   }
   uint32_t begin_block(uint64_t block) override;
+  void end_block(std::span<const uint64_t>) override { stores_.end_block(); }
   void before_access(const engine::Access& access) override;
   void after_strong_access(const engine::Access& access) override {
     ordering_.after_strong_read(access);
-    if (access.site->counts) tickets_.add(access);
+    if (draws_ticket(access)) tickets_.add(access);
+    if (access.site->decides_branch) polled_.add(access);
   }
   void on_fence(const engine::Site& site, uint32_t warp, engine::LaneMask lanes) override {
     ordering_.fence(site, warp, lanes);
@@ -60,6 +78,12 @@ class Detector : public engine::BlockObserver {
   }
   void on_phase_end(uint64_t barrier) override { ordering_.end_phase(barrier); }
   void on_pass(uint64_t barrier, uint32_t warp, engine::LaneMask) override { ordering_.pass(barrier, warp); }
+  void on_relaxed_arrive(uint64_t barrier, uint32_t warp, engine::LaneMask) override {
+    ordering_.arrive_relaxed(barrier, warp);
+  }
+  void on_relaxed_pass(uint64_t barrier, uint32_t warp, engine::LaneMask) override {
+    ordering_.pass_relaxed(barrier, warp);
+  }
 
  private:
   // Where an access goes, which is all that its history needs.
@@ -103,7 +127,8 @@ class Detector : public engine::BlockObserver {
   template <class Records, class Add>
   uint32_t number_for(const engine::Access& access, std::vector<KnownRecord>& known, uint32_t era,
                       const Records& records, Add add);
-  void note_race(const engine::Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset);
+  void note_race(const engine::Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset,
+                 bool in_handshake = false);
   bool stores_equal_value(const engine::Access& access, const Race::Side& current, const Race::Side& earlier) const;
   void forget_shared();
 
@@ -113,6 +138,8 @@ class Detector : public engine::BlockObserver {
   Ordering ordering_;
   Handshakes handshakes_;
   Tickets tickets_;
+  StoreLog stores_;
+  PolledPlaces polled_;
   Races races_;
   std::vector<SharedVariable> shared_;
   std::vector<Record> shared_records_;

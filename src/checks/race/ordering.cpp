@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "checks/race/tickets.hpp"
+
 namespace warpwise::checks {
 namespace {
 
@@ -20,6 +22,12 @@ bool acquires(Order order) { return order == Order::kAcquire || order == Order::
 bool releases(Order order) { return order == Order::kRelease || order == Order::kAcquireRelease; }
 bool is_device_wide(const engine::Access& access) {
   return access.space == engine::Space::kGlobal && access.site->scope >= engine::Scope::kDevice;
+}
+
+bool includes(const Knowledge& known, const Record& record, unsigned lane) {
+  return !known.empty() && (record.time < known.time_of(block_key(record.block)) ||
+                            record.time < known.time_of(warp_key(record.block, record.warp)) ||
+                            record.time < known.time_of(thread_key(record.block, record.warp, lane)));
 }
 
 // Offsets in shared memory are far below any global address.
@@ -76,10 +84,13 @@ void Ordering::begin_block(uint32_t block) {
 }
 
 bool Ordering::is_known(const Record& record, unsigned its_lane, uint32_t warp) const {
-  const Knowledge& known = warps_[warp].clocks.known;
-  return !known.empty() && (record.time < known.time_of(block_key(record.block)) ||
-                            record.time < known.time_of(warp_key(record.block, record.warp)) ||
-                            record.time < known.time_of(thread_key(record.block, record.warp, its_lane)));
+  return includes(warps_[warp].clocks.known, record, its_lane);
+}
+
+bool Ordering::has_observed(const Record& record, unsigned its_lane, uint32_t warp) const {
+  return synchronises_ && std::ranges::any_of(warps_[warp].clocks.observed, [&](const Knowledge& observed) {
+           return includes(observed, record, its_lane);
+         });
 }
 
 Knowledge Ordering::snapshot(uint32_t number, engine::LaneMask lanes) {
@@ -116,8 +127,8 @@ void Ordering::after_strong_read(const engine::Access& access) {
   if (!from_device && local_->mailboxes.empty()) return;
   synchronises_ = true;
   Clocks& clocks = warps_[access.warp].clocks;
-  // The programming guide's last-block reduction has no fence after it draws its ticket.
-  const bool acquiring = acquires(access.site->order) || access.site->counts;
+  // The programming guide's last-block reduction has no fence after it draws its ticket. A poll adds nothing.
+  const bool acquiring = acquires(access.site->order) || draws_ticket(access);
   for_each_address(access, [&](uint64_t address) {
     const auto own = local_->mailboxes.find(address);
     if (own != local_->mailboxes.end()) (acquiring ? clocks.known : clocks.observed[0]).join(own->second);
@@ -176,6 +187,16 @@ void Ordering::pass(uint64_t barrier, uint32_t warp) {
   synchronises_ = true;
   if (const auto found = local_->barriers.find(barrier); found != local_->barriers.end())
     warps_[warp].clocks.join(found->second.completed);
+}
+
+void Ordering::arrive_relaxed(uint64_t barrier, uint32_t warp) {
+  if (synchronises_) local_->barriers[barrier].arriving.known.join(warps_[warp].clocks.fenced[0]);
+}
+
+void Ordering::pass_relaxed(uint64_t barrier, uint32_t warp) {
+  synchronises_ = true;
+  if (const auto found = local_->barriers.find(barrier); found != local_->barriers.end())
+    warps_[warp].clocks.observed[0].join(found->second.completed.known);
 }
 
 }  // namespace warpwise::checks

@@ -29,6 +29,7 @@ struct Record {
   engine::AccessKind kind = engine::AccessKind::kLoad;
   engine::Order order = engine::Order::kWeak;
   bool device_wide : 1 = false, compares : 1 = false, cluster_wide : 1 = false;
+  bool payload : 1 = false;  // A volatile store, or a volatile load that decides no branch.
 
   bool strong() const { return order != engine::Order::kWeak; }
   bool writes() const { return kind != engine::AccessKind::kLoad; }
@@ -74,6 +75,8 @@ class Ordering {
     }
     return synchronises_ && is_known(record, its_lane, warp);
   }
+  // Whether the access would come before what the warp does now, had the warp's relaxed reads been acquires.
+  bool has_observed(const Record& record, unsigned its_lane, uint32_t warp) const;
 
   void before_strong_write(const engine::Access& access);
   void after_strong_read(const engine::Access& access);
@@ -83,6 +86,8 @@ class Ordering {
   void arrive(uint64_t barrier, uint32_t warp, engine::LaneMask lanes);
   void end_phase(uint64_t barrier);
   void pass(uint64_t barrier, uint32_t warp);
+  void arrive_relaxed(uint64_t barrier, uint32_t warp);
+  void pass_relaxed(uint64_t barrier, uint32_t warp);
 
  private:
   // Each pair is indexed by whether its scope is the whole device.

@@ -6,6 +6,7 @@
 
 #include "checks/check.hpp"
 #include "checks/fault_log.hpp"
+#include "checks/race/advice.hpp"
 #include "checks/race/detector.hpp"
 
 namespace warpwise::checks {
@@ -17,29 +18,12 @@ const char* noun(const Record& record) {
   return record.kind == AccessKind::kLoad ? "read" : record.kind == AccessKind::kStore ? "write" : "atomic";
 }
 
-const char* advice(const Race& race) {
-  const Record &a = race.sides[0].record, &b = race.sides[1].record;
-  if (a.strong() && b.strong() && a.block == b.block && a.warp != b.warp) {
-    return a.writes() && b.writes() && a.site == b.site
-               ? "a lock that is released twice may be freed under its next holder: let one thread release it"
-               : "put __syncthreads() between giving the flag its first value and waiting on it, and release a lock "
-                 "only once";
-  }
-  if (race.equal_values)
-    return "the result is right on today's GPUs; let one thread store, or use an atomic, to make it certain";
-  if (a.strong() && b.strong() && a.block != b.block)
-    return "the scope of these atomics is one block: use the device-wide forms";
-  if (a.block != b.block) {
-    return "no barrier orders blocks: use an atomic, write to a second buffer, split the kernel in two, or publish the "
-           "data with __threadfence() on both sides of a flag";
-  }
-  if (a.warp != b.warp)
-    return "put __syncthreads() between the two accesses, or use an atomic if both update one element";
-  return "the lanes of a warp need not run in lockstep: put __syncwarp() or __syncthreads() between the two accesses, "
-         "or use an atomic if both update one element";
-}
+struct Candidate {
+  const Race* race;
+  const Exemption* exemption;  // One that lowers it, or null.
+};
 
-report::Finding describe_race(const engine::Launch& launch, const Race& race) {
+report::Finding describe_race(const engine::Launch& launch, const Race& race, bool shares_element) {
   const Record &a = race.sides[0].record, &b = race.sides[1].record;
   const char* who = a.block != b.block ? "different blocks"
                     : a.warp != b.warp ? "different warps"
@@ -47,12 +31,14 @@ report::Finding describe_race(const engine::Launch& launch, const Race& race) {
   const std::string target = describe(race.target, launch.kernel());
   report::Finding finding{
       .kind = report::Kind::kRace,
-      .severity = race.equal_values ? report::Severity::kWarning : report::Severity::kError,
+      .severity = race.equal_values || race.among_volatiles ? report::Severity::kWarning : report::Severity::kError,
       .message = race.equal_values ? fmt::format("{} store equal values to one place in {}", who, target)
                                    : fmt::format("unordered {} and {} of {} by {}", noun(a), noun(b), target, who),
       .kernel = launch.kernel().name,
       .count = 0,
-      .help = advice(race)};
+      .help = advise_on(launch.kernel(), race, shares_element)};
+  if (race.among_volatiles)
+    finding.notes.push_back({"`volatile` keeps an access from being cached or dropped, but orders nothing"});
   for (const Race::Side& side : race.sides) {
     const std::string thread =
         describe_thread(launch, side.record.block, side.record.warp * engine::kLanes + side.lane);
@@ -74,61 +60,51 @@ bool between_same_code(const engine::Kernel& kernel, const Race& a, const Race& 
   return a.target.space == b.target.space && alike(0) && alike(1);
 }
 
-// Races that share a line of the source are one mistake, for which the gravest and then the earliest stands.
-std::vector<report::Finding> fold(const engine::Launch& launch, const Races& races) {
+struct Entry : Candidate {
   using Line = std::pair<std::string, uint32_t>;
-  struct Entry {
-    const Race* race;
-    std::array<Line, 2> lines;
-    size_t group;
-  };
+  std::array<Line, 2> lines;
+  size_t group;
+};
+
+// Races that share a line of the source are one mistake.
+std::vector<Entry> group_races(const engine::Launch& launch, std::span<const Candidate> candidates) {
   std::vector<Entry> entries;
-  for (const auto& [key, race] : races) {
-    const auto site = [&](size_t side) -> const engine::Site& {
-      return launch.kernel().sites[race.sides[side].record.site];
-    };
-    if (race.equal_values && site(0).in_library() && site(1).in_library()) continue;
+  for (const Candidate& candidate : candidates) {
     const auto line = [&](size_t side) {
-      const auto location = innermost_line(launch, site(side));
-      return location ? Line{location->file, location->line} : Line{};
+      const auto location = innermost_line(launch, launch.kernel().sites[candidate.race->sides[side].record.site]);
+      return location ? Entry::Line{location->file, location->line} : Entry::Line{};
     };
-    entries.push_back({&race, {line(0), line(1)}, entries.size()});
+    entries.push_back({candidate, {line(0), line(1)}, entries.size()});
     for (const Entry& earlier : entries) {
       const bool shares_line = std::ranges::find_first_of(earlier.lines, entries.back().lines) != earlier.lines.end();
-      if (!shares_line && !between_same_code(launch.kernel(), *earlier.race, race)) continue;
+      if (!shares_line && !between_same_code(launch.kernel(), *earlier.race, *candidate.race)) continue;
       const auto [kept, merged] = std::minmax({earlier.group, entries.back().group});
       for (Entry& entry : entries) entry.group = entry.group == merged ? kept : entry.group;
     }
   }
   std::ranges::stable_sort(entries, {},
                            [](const Entry& e) { return std::tie(e.group, e.race->equal_values, e.lines); });
-  std::vector<report::Finding> findings;
-  std::set<std::tuple<size_t, const engine::Allocation*, uint32_t>> objects;
-  for (size_t at = 0; at < entries.size(); ++at) {
-    if (at == 0 || entries[at].group != entries[at - 1].group)
-      findings.push_back(describe_race(launch, *entries[at].race));
-    findings.back().count += entries[at].race->count;
-    // Each further object gets a line, so that a reader who mends one does not overlook the others.
-    const auto& [file, line] = entries[at].lines[0];
-    if (objects.emplace(entries[at].group, entries[at].race->target.allocation, entries[at].race->target.variable)
-            .second &&
-        line != 0) {
-      add_location(findings.back(), report::Location{file, line}, "also here");
-    }
-  }
-  return findings;
+  return entries;
 }
 
-// A look-back scan in Thrust or CUB may overwrite a tile that another block has read, once that block's total has
-// arrived. Only the total's dependence on the tile orders the two, which the hardware honours and PTX does not state.
-bool is_ordered_by_look_back(const engine::Kernel& kernel, const Race& race) {
-  const Record &a = race.sides[0].record, &b = race.sides[1].record;
-  const auto polls = [](const engine::Site& site) {
-    return site.order != engine::Order::kWeak && site.facts.is(engine::Operation::kLoad) && site.in_library();
-  };
-  return a.block != b.block && a.writes() && !b.writes() && kernel.sites[a.site].in_library() &&
-         kernel.sites[b.site].in_library() &&
-         std::ranges::any_of(std::span(kernel.sites).subspan(b.site, a.site - b.site), polls);
+// The gravest and widest pair stands for the mistake, since only what mends that mends the others.
+report::Finding describe_mistake(const engine::Launch& launch, std::span<const Entry> entries) {
+  const Entry& chosen = *std::ranges::min_element(entries, {}, [](const Entry& e) { return e.race->gravity(); });
+  const bool shares_element = std::ranges::any_of(entries, [&](const Entry& e) {
+    const Record &a = e.race->sides[0].record, &b = e.race->sides[1].record;
+    return a.site == b.site && !e.race->equal_values && e.race->distance() == chosen.race->distance();
+  });
+  report::Finding finding = describe_race(launch, *chosen.race, shares_element);
+  // Each further object gets a line, so that a reader who mends one does not overlook the others.
+  std::set<std::pair<const engine::Allocation*, uint32_t>> objects;
+  for (const Entry& entry : entries) {
+    finding.count += entry.race->count;
+    const auto& [file, line] = entry.lines[0];
+    if (objects.emplace(entry.race->target.allocation, entry.race->target.variable).second && line != 0)
+      add_location(finding, report::Location{file, line}, "also here");
+  }
+  if (chosen.exemption != nullptr) chosen.exemption->lower(finding);
+  return finding;
 }
 
 class RaceCheck : public Check {
@@ -161,7 +137,7 @@ class RaceCheck : public Check {
 
     void finish(const engine::Launch& launch) override {
       if (!history_) return;
-      check_.report(launch, history_->races, global_->records.overflowed());
+      check_.report(launch, *history_, global_->records.overflowed());
       global_->clear();
       check_.spare_.push_back(std::move(global_));
     }
@@ -172,7 +148,7 @@ class RaceCheck : public Check {
     std::optional<LaunchHistory> history_;
   };
 
-  void report(const engine::Launch& launch, Races& races, bool overflowed) {
+  void report(const engine::Launch& launch, LaunchHistory& history, bool overflowed) {
     const std::string& kernel = launch.kernel().name;
     if (overflowed) {
       context_.report(
@@ -182,25 +158,35 @@ class RaceCheck : public Check {
                "this launch is too long to remember all its accesses, so races among its last ones may be missed",
            .kernel = kernel});
     }
-    std::erase_if(races, [&](const auto& entry) { return is_ordered_by_look_back(launch.kernel(), entry.second); });
-    std::erase_if(races, [&](const auto& entry) {
-      return std::ranges::any_of(entry.second.sides, [&](const Race::Side& side) {
-        return context_.explained_sites.contains({kernel, side.record.site});
-      });
-    });
-    if (races.empty()) return;
-    if (context_.unsynchronised_kernels.contains(kernel)) {
-      std::erase_if(races, [](const auto& entry) {
-        return entry.second.sides[0].record.block == entry.second.sides[1].record.block;
-      });
+    std::vector<Candidate> candidates;
+    for (const auto& [key, race] : history.races) {
+      const Exemption* exemption = find_exemption(gather_evidence(launch.kernel(), history, race));
+      const uint64_t serial = race.target.allocation != nullptr ? race.target.allocation->serial : 0;
+      context_.raced.insert(serial);
+      if (exemption != nullptr && exemption->deletes()) continue;
+      candidates.push_back({&race, exemption});
+      // A read that ran ahead of its write found nothing there. It may have been wider than the write.
+      if (!race.sides[0].record.writes() || !race.sides[1].record.writes())
+        context_.excuses.add({Excuse::Cause::kEarlyRead, serial, kernel, race.begin / 16 * 16, race.end + 15});
     }
-    // A read that ran ahead of its write found nothing there.
-    for (const auto& [key, race] : races) {
-      if (race.sides[0].record.writes() && race.sides[1].record.writes()) continue;
-      if (race.target.allocation != nullptr) context_.excused_allocations.insert(race.target.allocation->serial);
-      if (race.target.allocation == nullptr) context_.excused_kernels.insert(kernel);
+    const std::vector<Entry> entries = group_races(launch, candidates);
+    for (auto begin = entries.begin(); begin != entries.end();) {
+      const auto end = std::find_if(begin, entries.end(), [&](const Entry& e) { return e.group != begin->group; });
+      context_.report(describe_mistake(launch, {begin, end}));
+      begin = end;
     }
-    for (report::Finding& finding : fold(launch, races)) context_.report(std::move(finding));
+  }
+
+  RaceEvidence gather_evidence(const engine::Kernel& kernel, LaunchHistory& history, const Race& race) const {
+    const Record &a = race.sides[0].record, &b = race.sides[1].record;
+    const SitePair sites = a.writes() ? SitePair{b.site, a.site} : SitePair{a.site, b.site};
+    return {.kernel = kernel,
+            .race = race,
+            .load_is_unused = history.load_use.is_unused(kernel, sites),
+            .place_is_polled = race.among_volatiles && history.polled.has(race.target, race.offset),
+            .barrier_is_broken = context_.excuses.has(Excuse::Cause::kBrokenBarrier, kernel.name),
+            .is_pending_operation = context_.explained_sites.contains({kernel.name, a.site}) ||
+                                    context_.explained_sites.contains({kernel.name, b.site})};
   }
 
   std::vector<std::unique_ptr<GlobalHistory>> spare_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace warpwise::checks {
 namespace {
@@ -93,14 +94,11 @@ Padding judge_rows(uint64_t length, const Family& family, const Writer& writer) 
   };
   const uint64_t threads = uint64_t{writer.grid.x} * writer.block.x;
   const bool ran_out = run == threads * element || run == writer.block.x * element;
-  const auto is_argument = [&](uint64_t value) {
-    return std::ranges::find(writer.arguments, value) != writer.arguments.end();
-  };
   // A grid with its dimensions swapped is short across, and has whole rows of blocks to spare.
   if (run == threads * element && (writer.grid.y - 1) * writer.block.y >= family.count + 1) return Padding::kNo;
-  if (is_argument(run / element) || (!ran_out && was_told(run))) return Padding::kYes;
+  if (writer.was_given(run / element) || (!ran_out && was_told(run))) return Padding::kYes;
   if (!writer.stored) return Padding::kPerhaps;
-  if (is_argument(family.period / element) || family.period % 32 != 0 || length == element) return Padding::kNo;
+  if (writer.was_given(family.period / element) || family.period % 32 != 0 || length == element) return Padding::kNo;
   return !ran_out                                             ? Padding::kYes
          : length < run && writer.grid.y * writer.block.y > 1 ? Padding::kPerhaps
                                                               : Padding::kNo;
@@ -116,7 +114,16 @@ uint64_t find_spare_rows(const std::map<uint64_t, Family>& families, const Write
   return ends_the_rows && told_height && judge_rows(row_length, rows, writer) == Padding::kYes ? length : 0;
 }
 
+// Lists of several lengths, one to a row: the gaps end at multiples of one pitch, and leave the start of most rows.
+bool has_ragged_rows(const std::map<uint64_t, Family>& families, uint64_t ends_divisor, const Gaps& gaps,
+                     const Writer& writer) {
+  if (families.size() < 3 || ends_divisor < 4 * uint64_t{writer.element_bytes()}) return false;
+  return 2 * gaps.count >= gaps.total_bytes / ends_divisor;
+}
+
 }  // namespace
+
+bool Writer::was_given(uint64_t value) const { return std::ranges::find(arguments, value) != arguments.end(); }
 
 uint32_t Writer::element_bytes() const {
   return scalar_bytes != 0 ? scalar_bytes : widths != 0 ? widths & (0 - widths) : 1;
@@ -127,31 +134,46 @@ Gaps find_gaps(const Download& download, const Writer& writer) {
   std::map<uint64_t, Family> families;
   gaps.total_bytes = for_each_gap(download, [&](uint64_t begin, uint64_t end) { families[end - begin].add(begin); });
   const uint64_t spare_rows = find_spare_rows(families, writer, gaps.total_bytes);
-  std::erase_if(families, [&](const auto& entry) {
-    if (entry.first == spare_rows) return true;
+  const auto shape_of = [&](uint64_t length, const Family& family) {
+    if (length == spare_rows) return Gaps::Shape::kAfterRows;
     // The rows of a pitched allocation were declared, and their padding is left out already.
     const engine::Allocation& allocation = *download.allocation;
-    const bool once_a_row = allocation.pitch != 0 && entry.second.regular && entry.second.period == allocation.pitch;
-    if (once_a_row && (entry.first == allocation.row_bytes || ends_with_the_grid(entry.first, entry.second, writer)))
-      return false;
-    const Padding rows = judge_rows(entry.first, entry.second, writer);
-    gaps.may_be_padding |= rows == Padding::kPerhaps && families.size() == 1;
-    return rows == Padding::kYes || is_struct_padding(entry.first, entry.second, writer, gaps.total_bytes);
-  });
+    const bool once_a_row = allocation.pitch != 0 && family.regular && family.period == allocation.pitch;
+    if (once_a_row && (length == allocation.row_bytes || ends_with_the_grid(length, family, writer)))
+      return Gaps::Shape::kOther;
+    const Padding rows = judge_rows(length, family, writer);
+    if (rows != Padding::kYes && is_struct_padding(length, family, writer, gaps.total_bytes))
+      return Gaps::Shape::kInStructs;
+    const bool after_rows = rows == Padding::kYes || (rows == Padding::kPerhaps && families.size() == 1);
+    return after_rows ? Gaps::Shape::kAfterRows : Gaps::Shape::kOther;
+  };
+  std::map<uint64_t, Family> unexplained;
+  for (const auto& [length, family] : families) {
+    gaps.shape = shape_of(length, family);
+    if (gaps.shape == Gaps::Shape::kOther) unexplained.emplace(length, family);
+  }
+  if (!unexplained.empty()) {
+    gaps.shape = Gaps::Shape::kOther;
+    families = std::move(unexplained);
+  }
   if (families.empty()) return gaps;
   if (const auto& [length, family] = *families.begin(); families.size() == 1 && family.count > 1 && family.regular) {
     gaps.length = length;
     gaps.period = family.period;
   }
   gaps.map.bytes = gaps.map.known_bytes = (download.rows - 1) * download.pitch + download.row_bytes;
+  uint64_t ends_divisor = 0;
   for_each_gap(download, [&](uint64_t begin, uint64_t end) {
     if (!families.contains(end - begin)) return;
+    ends_divisor = std::gcd(ends_divisor, end);
     if (gaps.count++ == 0) gaps.begin = begin;
     gaps.end = end;
     gaps.bytes += end - begin;
     if (gaps.count <= kMappedGaps) gaps.map.unwritten.push_back({begin, end});
     if (gaps.count == kMappedGaps + 1) gaps.map.known_bytes = begin;
   });
+  if (gaps.shape == Gaps::Shape::kOther && has_ragged_rows(families, ends_divisor, gaps, writer))
+    gaps.shape = Gaps::Shape::kRaggedRows;
   return gaps;
 }
 

@@ -35,7 +35,7 @@ void note_type(Writer& writer, std::string_view type) {
 // Notes who stores to the buffers that are not yet wholly set.
 class WriterLog : public engine::Observer {
  public:
-  explicit WriterLog(Writers& writers) : writers_(writers) {}
+  WriterLog(Writers& writers, Excuses& excuses) : writers_(writers), excuses_(excuses) {}
 
   std::unique_ptr<engine::BlockObserver> watch(const engine::Launch&) override {
     return std::make_unique<Watcher>(stores_);
@@ -50,12 +50,16 @@ class WriterLog : public engine::Observer {
       if (!engine::Memory::in_arena(address)) continue;
       const engine::Allocation* allocation = launch.machine().memory().find(address);
       if (allocation == nullptr) continue;
-      if (launch.may_store(*allocation) || launch.may_update(*allocation)) stores_[allocation];
+      // A kernel that cannot store to it is still the one to name, unless another could.
+      const bool may_store = launch.may_store(*allocation) || launch.may_update(*allocation);
+      if (allocation->storage.set_prefix() < allocation->size && (may_store || !has_writer(*allocation)))
+        stores_[allocation].may_store = may_store;
       given_a_queue |= is_queue(*allocation);
     }
     for (auto& [allocation, stores] : stores_) {
       // What is made from the entries of a queue has as many as the queue.
       stores.steered |= given_a_queue;
+      if (stores.widths != 0) excuses_.end_holes(allocation->serial);
       if (allocation->storage.set_prefix() < allocation->size) note(launch, *allocation, stores);
     }
   }
@@ -63,7 +67,7 @@ class WriterLog : public engine::Observer {
  private:
   struct Stores {
     uint32_t widths = 0;
-    bool steered = false;
+    bool steered = false, may_store = true;
   };
   using StoresByBuffer = std::unordered_map<const engine::Allocation*, Stores>;
 
@@ -91,6 +95,11 @@ class WriterLog : public engine::Observer {
     Stores* latest_ = nullptr;
   };
 
+  bool has_writer(const engine::Allocation& allocation) const {
+    const auto writer = writers_.find(allocation.serial);
+    return writer != writers_.end() && !writer->second.kernel.empty();
+  }
+
   bool is_queue(const engine::Allocation& allocation) const {
     const auto writer = writers_.find(allocation.serial);
     return writer != writers_.end() && writer->second.steered && allocation.storage.set_prefix() < allocation.size;
@@ -103,8 +112,9 @@ class WriterLog : public engine::Observer {
     const auto idle_and_steered = [&](const engine::Site& site) {
       return site.steered_by_data && launch.tallies()[site.basic_block].executions == 0;
     };
-    writer.steered |=
-        stores.widths != 0 ? stores.steered : !writer.stored && std::ranges::any_of(kernel.sites, idle_and_steered);
+    writer.steered |= stores.widths != 0
+                          ? stores.steered
+                          : !writer.stored && stores.may_store && std::ranges::any_of(kernel.sites, idle_and_steered);
     if (writer.stored && stores.widths == 0) return;
     const bool same_kernel = writer.kernel == kernel.name && (writer.widths | stores.widths) == writer.widths;
     writer.kernel = kernel.name;
@@ -112,6 +122,7 @@ class WriterLog : public engine::Observer {
     writer.block = launch.config().block;
     writer.site = launch.config().site;
     writer.stored = stores.widths != 0;
+    writer.may_store = stores.may_store;
     writer.widths |= stores.widths;
     writer.arguments.clear();
     const size_t typed = same_kernel ? 0 : kernel.parameter_types.size();
@@ -129,6 +140,7 @@ class WriterLog : public engine::Observer {
   }
 
   Writers& writers_;
+  Excuses& excuses_;
   StoresByBuffer stores_;
 };
 
@@ -154,9 +166,11 @@ std::string describe_range(const Gaps& gaps, const Download& download, uint64_t 
 
 std::string likely_cause(const Gaps& gaps, const Writer& writer, uint64_t element) {
   if (writer.kernel.empty())
-    return "no kernel was given this buffer to write: check the launch's arguments, and the copy's source and size";
-  if (writer.steered)
-    return "the stores follow the data, so this is right if the host uses only the part that was filled";
+    return "no kernel stored to this buffer, or had it as an argument: check the launch's arguments, and the copy's "
+           "source and size";
+  if (!writer.may_store)
+    return "the kernel was given this buffer, but its code never stores to it: check which pointer each store goes "
+           "through, and the order of the arguments";
   if (!writer.stored) return "no thread stored to this buffer: check the kernel's guard and the order of its arguments";
   const uint64_t threads = writer.grid.volume() * writer.block.volume(),
                  written = (gaps.total_bytes - gaps.bytes) / element;
@@ -177,7 +191,7 @@ class UnwrittenOutputCheck : public Check {
   using Check::Check;
 
   std::unique_ptr<engine::Observer> observe(const engine::Kernel&) override {
-    return std::make_unique<WriterLog>(writers_);
+    return std::make_unique<WriterLog>(writers_, context_.excuses);
   }
   void on_free(const engine::Allocation& allocation) override { writers_.erase(allocation.serial); }
 
@@ -190,27 +204,29 @@ class UnwrittenOutputCheck : public Check {
 
   void on_result(const Download& download, bool copied) override {
     const engine::Allocation& allocation = *download.allocation;
-    if (!copied || allocation.storage.set_prefix() == allocation.size ||
-        context_.excused_allocations.contains(allocation.serial))
-      return;
+    if (!copied || allocation.storage.set_prefix() == allocation.size) return;
     const Writer& writer = writers_[allocation.serial];
     Gaps gaps = find_gaps(download, writer);
     if (gaps.bytes == 0) return;
+    const bool excused =
+        context_.excuses.covers_hole(allocation.serial, download.offset + gaps.begin, download.offset + gaps.end);
+    const Exemption* exemption = find_exemption(GapEvidence{gaps, writer, excused});
 
     const uint64_t size = writer.element_bytes();
     const uint64_t element = (gaps.bytes | gaps.total_bytes | gaps.begin) % size == 0 ? size : 1;
     const char* unit = element > 1 || writer.scalar_bytes == 1 ? "element" : "byte";
     const uint64_t missing = gaps.bytes / element, first = gaps.begin / element, last = (gaps.end - 1) / element;
     // A launch that is too small leaves the same gap in each of its outputs.
-    const bool is_error = !writer.steered && !gaps.may_be_padding;
-    if (is_error && writer.stored && !is_first_with({writer.kernel, first, last}, allocation)) return;
+    if (exemption == nullptr && writer.stored && !is_first_with({writer.kernel, first, last}, allocation)) return;
     const std::string range = describe_range(gaps, download, element, unit);
     report::Finding finding{
         .kind = report::Kind::kUnwrittenOutput,
-        .severity = is_error ? report::Severity::kError : report::Severity::kNote,
         .message = fmt::format("{} of {} {} never written: {}", missing, counted(gaps.total_bytes / element, unit),
                                missing == 1 ? "was" : "were", range),
-        .help = likely_cause(gaps, writer, element)};
+        .help =
+            exemption == nullptr
+                ? likely_cause(gaps, writer, element)
+                : "this is right if the host uses only the part that was written; clearing the buffer first says so"};
     if (download.site) add_location(finding, download.site());
     if (!writer.kernel.empty()) {
       finding.message +=
@@ -219,7 +235,7 @@ class UnwrittenOutputCheck : public Check {
     }
     note_site(finding, "allocated at", allocation.allocated_at);
     finding.picture.buffer = std::move(gaps.map);
-    context_.report(std::move(finding));
+    context_.report(std::move(finding), exemption);
   }
 
  private:

@@ -77,7 +77,10 @@ void KernelBuilder::run_passes(FlowGraph& graph, uint32_t routine) {
   trace_results(graph, kernel);
   if (options.tracks_definedness) unset_unassigned_registers(graph, code);
   const Reg first_shadow_register = code.registers.size();
-  if (options.tracks_precision) track_rounding_errors(graph, *this);
+  if (options.tracks_precision) {
+    watch_narrow_floats(graph, *this);
+    track_rounding_errors(graph, *this);
+  }
   find_live_registers(graph, code);
   code.routines[routine].saved = allocate_registers(graph, kernel, first_shadow_register);
   graph.live_in = {};

@@ -41,6 +41,8 @@ void read_modifier(const std::string& word, Facts& facts) {
   } else if (const auto type = ptx::parse_type(word)) {
     if (facts.type.bits == 0) facts.result_type = *type;
     facts.type = *type;
+    if (word.starts_with("f16")) facts.modifiers |= 1U << static_cast<unsigned>(Modifier::kHalf);
+    if (word.starts_with("bf16")) facts.modifiers |= 1U << static_cast<unsigned>(Modifier::kBfloat);
   } else if (stem == "v2" || stem == "v4" || stem == "v8") {
     facts.elements = stem[1] - '0';
   } else if (stem.starts_with('m')) {

@@ -27,15 +27,19 @@ bool is_part_of_pow(const ptx::Instruction& instruction) {
   });
 }
 
-// With -G, floor and its kin are called, and the instruction after the call loads the result.
+// With -G, the maths library's functions are called, and the instruction after the call loads the result.
+bool loads_result_of(std::span<const Site> sites, uint32_t site, const std::set<std::string_view>& functions) {
+  const Site &own = sites[site], &before = sites[site - (site > 0)];
+  const std::vector<ptx::Operand>& call = before.instruction->operands;
+  return own.facts.is(Operation::kLoad) && before.facts.is(Operation::kCall) && call.size() > 1 &&
+         functions.contains(call[1].name);
+}
+
 bool gives_whole_number(std::span<const Site> sites, uint32_t site) {
   static const std::set<std::string_view> kFunctions = {"floor", "floorf", "rint", "rintf", "nearbyint",
                                                         "trunc", "truncf", "ceil", "ceilf", "nearbyintf"};
-  const Site &own = sites[site], &before = sites[site - (site > 0)];
-  if (own.facts.is(Operation::kConvert)) return own.facts.has(Modifier::kRoundToInteger);
-  const std::vector<ptx::Operand>& call = before.instruction->operands;
-  return own.facts.is(Operation::kLoad) && before.facts.is(Operation::kCall) && call.size() > 1 &&
-         kFunctions.contains(call[1].name);
+  if (sites[site].facts.is(Operation::kConvert)) return sites[site].facts.has(Modifier::kRoundToInteger);
+  return loads_result_of(sites, site, kFunctions);
 }
 
 class ErrorTracker {
@@ -148,6 +152,14 @@ class ErrorTracker {
     return builder_.options.precision_policy.rounds_on_purpose(addition);
   }
 
+  // With -G, __fadd_rn and its kin are called. The last term is the last argument to be stored.
+  bool is_rounded_by_call(const Node& load) const {
+    static const std::set<std::string_view> kFunctions = {"__fadd_rn", "__dadd_rn", "__fsub_rn", "__dsub_rn",
+                                                          "__fmaf_rn", "__fma_rn",  "fmaf",      "fma"};
+    if (!loads_result_of(builder_.kernel.sites, load.site, kFunctions) || latest_stored_ == kNoRegister) return false;
+    return rounds_on_purpose({.outputs = load.outputs, .inputs = {latest_stored_}, .error = ErrorRule::kAdd});
+  }
+
   void add_shadow(const Node& of, unsigned result_bits, std::vector<Reg> outputs, std::vector<Reg> inputs,
                   uint8_t elements = 0) {
     const Handler run = rounding_error_handler(of.error, result_bits, bits(of.inputs[0]), builder_.options.vector_path);
@@ -174,6 +186,7 @@ class ErrorTracker {
   void instrument(Node node) {
     site_ = node.site;
     const bool produces = std::ranges::any_of(node.outputs, [&](Reg reg) { return tracked(reg); });
+    if (node.role == Role::kStore) latest_stored_ = node.inputs.back();
     if (node.error == ErrorRule::kStore) return instrument_store(std::move(node));
     if (node.error == ErrorRule::kAtomicAdd || (is_arithmetic(node.error) && !rounds_on_purpose(node))) {
       return instrument_arithmetic(std::move(node));
@@ -190,7 +203,7 @@ class ErrorTracker {
       }
       twin.flow = Flow::kClean;
       nodes_.push_back(std::move(twin));
-    } else if (produces && node.error == ErrorRule::kLoad) {
+    } else if (produces && node.error == ErrorRule::kLoad && !is_rounded_by_call(node)) {
       nodes_.push_back(node);
       return add_shadow(node, node.element.bits, errors_of(node.outputs, true), {}, node.outputs.size());
     } else {
@@ -250,6 +263,7 @@ class ErrorTracker {
   std::vector<Reg> errors_;
   std::set<Reg> whole_numbers_, negated_wholes_;  // The results of floor and its kin.
   std::vector<Node> nodes_;
+  Reg latest_stored_ = kNoRegister;
   uint32_t site_ = 0;  // Of the node in hand.
 };
 

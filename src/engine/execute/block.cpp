@@ -150,7 +150,8 @@ void Block::start(uint64_t block_index) {
     warp.store_lanes = warp.exit_store_lanes = warp.traced = 0;
     warp.idle_trips = warp.long_slices = warp.unset_branches = 0;
     warp.detours.clear();
-    warp.lossy_site = nullptr;
+    warp.lossy_site = warp.overflow_site = warp.nan_site = nullptr;
+    warp.narrow_faults = 0;
     warp.lossy_origin = warp.lossy_weight = 0;
     if (grid->machine.options().tracks_definedness) warp.unset.reset(code.shadows);
     if (stack_bytes == 0 && code.routines.size() == 1) continue;

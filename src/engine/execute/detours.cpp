@@ -26,7 +26,8 @@ bool only_computes(const Kernel& kernel, const Step& step) {
   return std::all_of(step.begin, step.end, [](const Op& op) {
     if (op.node->flow != Flow::kMemory) return !op.site->facts.is(Operation::kTrap);
     // A local array or an argument of the maths library's; the program's own stores could carry the choice outside.
-    if (op.node->role == Role::kStore) return op.node->space == Space::kLocal;
+    const bool of_library = op.node->space == Space::kGeneric && !op.site->has_user_line && !op.site->in_library();
+    if (op.node->role == Role::kStore) return op.node->space == Space::kLocal || of_library;
     return op.site->facts.is(Operation::kLoad) || op.site->facts.is(Operation::kTexture);
   });
 }

@@ -53,6 +53,8 @@ struct Warp : Registers {
   const Site* lossy_site = nullptr;  // Where a value last lost most of its digits...
   OriginId lossy_origin = 0;         // ...or failing that, where the values that it loaded did.
   uint32_t lossy_weight = 0;         // How much the loss at that site counts against a later one.
+  const Site *overflow_site = nullptr, *nan_site = nullptr;  // Where a float last became infinite, and a NaN.
+  uint8_t narrow_faults = 0;  // A bit for each kind, from FaultKind::kNarrowOverflow on, that it has reported.
 
   std::array<Group, kLanes> groups;
 

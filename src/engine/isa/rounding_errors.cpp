@@ -15,12 +15,42 @@ namespace {
 
 const PrecisionPolicy& policy_of(const Warp& warp) { return warp.block->grid->machine.options().precision_policy; }
 
+// The error of an infinite result, which says where it overflowed if it did, here or earlier.
+template <class T, class From>
+T trace_overflow(const Op& op, Warp& warp, unsigned lane, std::span<const Tracked<From>> inputs) {
+  const ErrorRule rule = op.node->error;
+  const bool has_pole = rule == ErrorRule::kDivide || rule == ErrorRule::kReciprocal ||
+                        rule == ErrorRule::kReciprocalRoot || rule == ErrorRule::kLogarithm;
+  bool here = !has_pole || inputs.back().value != 0;
+  for (const Tracked<From>& in : inputs) {
+    if (birthplace(in.error) != 0) return nan_born_at<T>(birthplace(in.error));
+    // The largest float stands for infinity in many programs.
+    here &= std::abs(in.value) < std::numeric_limits<From>::max();
+  }
+  if (!here) return std::numeric_limits<T>::infinity();
+  warp.overflow_site = warp.blame(op.site, lane_bit(lane));
+  return nan_born_at<T>(origin_at(*warp.overflow_site, warp, Origin::Source::kArithmetic));
+}
+
+// Where digits cancel in many lanes, a few lanes will be just short of the limit, and a later step takes them over it.
+// So a later loss takes the blame only if it is about as wide, and a sum counts for more than a product.
+void blame_loss(const Op& op, Warp& warp, LaneMask lanes) {
+  const ErrorRule rule = op.node->error;
+  const bool adds = rule == ErrorRule::kAdd || rule == ErrorRule::kSubtract || rule == ErrorRule::kFusedMultiplyAdd ||
+                    rule == ErrorRule::kAtomicAdd;
+  const uint32_t weight = lane_count(lanes) * (adds ? 4 : 1);
+  if (2 * weight < warp.lossy_weight) return;
+  warp.lossy_weight = weight;
+  warp.lossy_site = warp.blame(op.site, std::bit_floor(lanes));
+}
+
 // The rare lanes: those that are not finite, or have a notable error. Returns the error to keep.
 template <class T, class From>
 [[gnu::noinline]] T examine(const Op& op, Warp& warp, unsigned lane, T result, T error,
-                            std::span<const Tracked<From>> inputs) {
-  const bool fed =
-      std::ranges::any_of(inputs, [](auto in) { return !std::isfinite(in.value) && std::isfinite(in.error); });
+                            std::span<const Tracked<From>> inputs, LaneMask& blamed) {
+  // A negative infinity from the host is a mask, and counts as one that the kernel made.
+  const bool fed = std::ranges::any_of(
+      inputs, [](auto in) { return !(in.value <= std::numeric_limits<From>::max()) && std::isfinite(in.error); });
   if (fed) warp.block->grid->fed_non_finite.store(true, std::memory_order_relaxed);
   if (std::isfinite(result)) {
     if (!std::isfinite(error)) return 0;
@@ -28,27 +58,30 @@ template <class T, class From>
     const Verdict verdict = policy_of(warp).judge(computation);
     if (verdict == Verdict::kDrop) return 0;
     if (verdict == Verdict::kKeepAddend) return inputs.back().error;
-    if (verdict == Verdict::kBlame) warp.lossy_site = warp.blame(op.site, lane_bit(lane));
+    if (verdict == Verdict::kBlame) blamed |= lane_bit(lane);
     return error;
   }
   if (fed) return 0;
-  if (std::isinf(result)) return std::numeric_limits<T>::infinity();
+  if (std::isinf(result)) return trace_overflow<T>(op, warp, lane, inputs);
   for (const Tracked<From>& in : inputs) {
     if (std::isnan(in.value)) return nan_born_at<T>(birthplace(in.error));
   }
-  return nan_born_at<T>(origin_at(*warp.blame(op.site, lane_bit(lane)), warp, Origin::Source::kArithmetic));
+  warp.nan_site = warp.blame(op.site, lane_bit(lane));
+  return nan_born_at<T>(origin_at(*warp.nan_site, warp, Origin::Source::kArithmetic));
 }
 
 template <class T, class From>
 [[gnu::noinline]] void examine_lanes(const Op& op, Warp& warp, LaneMask lanes, T* errors, size_t count) {
+  LaneMask blamed = 0;
   for (unsigned lane : EachLane(lanes)) {
     std::array<Tracked<From>, 3> inputs;
     for (size_t at = 0; at < count; ++at) {
       inputs[at] = {warp.cells<From>(op.at[2 + at])[lane], warp.cells<From>(op.at[2 + count + at])[lane]};
     }
     errors[lane] =
-        examine<T, From>(op, warp, lane, warp.cells<T>(op.at[1])[lane], errors[lane], {inputs.data(), count});
+        examine<T, From>(op, warp, lane, warp.cells<T>(op.at[1])[lane], errors[lane], {inputs.data(), count}, blamed);
   }
+  if (blamed != 0) blame_loss(op, warp, blamed);
 }
 
 template <class T>
@@ -238,7 +271,9 @@ void add_errors(const Op& op, Warp& warp, LaneMask) {
       const T before = finite ? error.fetch_add(added) : error.load();
       if (finite && is_ordinary(sum, before + added)) continue;
       const Tracked<T> inputs[] = {{olds[lane], before}, {addends[lane], inherited[lane]}};
-      const T after = examine<T, T>(op, warp, lane, sum, before + added, inputs);
+      LaneMask blamed = 0;
+      const T after = examine<T, T>(op, warp, lane, sum, before + added, inputs, blamed);
+      if (blamed != 0) blame_loss(op, warp, blamed);
       if (!finite) error = after;
       if (warp.lossy_site == nullptr && access.storage->lossy_origin != 0) continue;
       std::array<T, kLanes> sums{}, errors{};

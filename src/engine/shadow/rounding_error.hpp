@@ -1,8 +1,9 @@
 // What the rounding error of a float is, and how a NaN remembers where it was born.
 //
-// The error of a finite value is what must be added to it to get the result of exact arithmetic. An infinity that
-// arose in a kernel has an infinite error, negative for a literal, and a NaN that did has a NaN whose payload is its
-// origin. One that came from the host has no error, and neither has anything made from it.
+// The error of a finite value is what must be added to it to get the result of exact arithmetic. A NaN or an overflow
+// that arose in a kernel has a NaN for its error, whose payload is its origin. Any other infinity of a kernel's has an
+// infinite error, negative for a literal. A NaN or a positive infinity from the host has none, and neither has anything
+// made from it.
 #pragma once
 
 #include <bit>

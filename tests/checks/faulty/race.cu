@@ -320,14 +320,13 @@ CASE(two_dynamic_shared_arrays_alias) {
   EXPECT_EACH(out, value == 63);
 }
 
-// case: equal_values_are_a_warning
+// case: equal_values_are_a_note
 __global__ void find_negative(const int* in, int* found) {
   if (in[thread_index()] >= 0) return;
-  if (kFixed) atomicExch(found, 1);
-  if (!kFixed) *found = 1;  // fault: race
+  *found = 1;  // note: race
 }
-// says: warning[race]
-CASE(equal_values_are_a_warning) {
+// says: note[race]
+CASE(equal_values_are_a_note) {
   Array<int> in(256, AT_I(i % 100 - 1));
   const auto found = zeros<int>(1);
   find_negative<<<4, 64>>>(in, found);
