@@ -85,3 +85,14 @@ CUresult cuGetProcAddress(const char* symbol, void** function, int release, cuui
 }
 
 extern "C" void warpwise_use_own_stream() { warpwise::front::next_call().per_thread_default = true; }
+
+// The log of errors stays empty, because the report says more about each of them.
+
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void* /*data*/, CUlogsCallbackHandle* handle) {
+  offer(handle, reinterpret_cast<CUlogsCallbackHandle>(callback));
+  return callback != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return handle != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
