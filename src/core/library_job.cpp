@@ -274,10 +274,6 @@ void LibraryRun::in_parallel(uint64_t count, const std::function<void(uint64_t)>
   if (failure) std::rethrow_exception(failure);
 }
 
-const engine::Allocation* allocation_at(Process& process, uint64_t address) {
-  return process.machine.memory().find(address);
-}
-
 std::unique_ptr<Job> library_job(Device& device, LibraryCall command, const Source& source) {
   return std::make_unique<LibraryJob>(device, std::move(command), source);
 }

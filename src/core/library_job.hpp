@@ -8,7 +8,4 @@ namespace warpwise::core {
 // `source.call` names it in findings and in the table of launches.
 std::unique_ptr<Job> library_job(Device& device, LibraryCall command, const Source& source);
 
-// For fronts, from which the engine is hidden. As Memory::find.
-const engine::Allocation* allocation_at(Process& process, uint64_t address);
-
 }  // namespace warpwise::core

@@ -82,7 +82,7 @@ NativeCall& NativeCall::packed(Role role, In pointer, Index n, Fill fill, Diagon
   return slot(routine_.array(array));
 }
 
-void NativeCall::run(double multiply_adds, Index batch, std::function<void(const Frame&, Index)> before) {
+void NativeCall::run(double multiply_adds, Index batch, const std::function<void(const Frame&, Index)>& before) {
   if (empty_ || batch == 0) return;
   const auto compute = [=, arguments = arguments_, native = routine_.native](const Frame& frame) {
     for (Index item = 0; item < batch; ++item) {

@@ -32,7 +32,7 @@ class NativeCall {
   NativeCall& packed(Role role, In pointer, Index n, Fill fill, Diagonal diagonal = {});
 
   // `before` runs first, for each item of the batch.
-  void run(double multiply_adds, Index batch = 1, std::function<void(const Frame&, Index)> before = {});
+  void run(double multiply_adds, Index batch = 1, const std::function<void(const Frame&, Index)>& before = {});
 
  private:
   NativeCall& letter(const char* name, int value, std::string_view letters);

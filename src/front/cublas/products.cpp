@@ -190,15 +190,15 @@ WARPWISE_ROUTINE(Cgemm3mStridedBatched, gemm_strided, kC)
 WARPWISE_ROUTINE(HgemmStridedBatched, gemm_strided, CUDA_R_16F)
 WARPWISE_ROUTINE(GemmStridedBatchedEx, gemm_strided_mixed)
 
-#define WARPWISE_GEMV(name, body)                       \
-  WARPWISE_ALL(name, body<false>)                       \
-  WARPWISE_ROUTINE(HSH##name, body<false>, CUDA_R_16F)  \
-  WARPWISE_ROUTINE(HSS##name, body<true>, CUDA_R_16F)   \
-  WARPWISE_ROUTINE(TST##name, body<false>, CUDA_R_16BF) \
-  WARPWISE_ROUTINE(TSS##name, body<true>, CUDA_R_16BF)
+#define WARPWISE_GEMV(name, same, to_floats)         \
+  WARPWISE_ALL(name, same)                           \
+  WARPWISE_ROUTINE(HSH##name, same, CUDA_R_16F)      \
+  WARPWISE_ROUTINE(HSS##name, to_floats, CUDA_R_16F) \
+  WARPWISE_ROUTINE(TST##name, same, CUDA_R_16BF)     \
+  WARPWISE_ROUTINE(TSS##name, to_floats, CUDA_R_16BF)
 WARPWISE_ALL(gemv_v2, gemv)
-WARPWISE_GEMV(gemvBatched, gemv_batched)
-WARPWISE_GEMV(gemvStridedBatched, gemv_strided)
+WARPWISE_GEMV(gemvBatched, gemv_batched<false>, gemv_batched<true>)
+WARPWISE_GEMV(gemvStridedBatched, gemv_strided<false>, gemv_strided<true>)
 
 WARPWISE_ALL(syrkx, syrkx<false>)
 WARPWISE_COMPLEX(herkx, syrkx<true>)

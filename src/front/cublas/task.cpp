@@ -5,8 +5,6 @@
 #include <cctype>
 #include <cstring>
 
-#include "core/library_job.hpp"
-
 namespace warpwise::cublas {
 
 using core::LibraryOperand;
@@ -139,7 +137,7 @@ Slot Task::scalar(const char* name, const void* pointer, Type type, Role role, I
 
 Slot Task::host_scalar(const char* name, const void* pointer, Type type, Role role, Index count) {
   if (pointer == nullptr) core::misuse(Status::kInvalidValue, fmt::format("is given a null pointer as `{}`", name));
-  const engine::Allocation* allocation = core::allocation_at(call.process, core::address_of(pointer));
+  const engine::Allocation* allocation = call.process.buffers.allocation_near(core::address_of(pointer));
   if (allocation != nullptr && !allocation->host_visible()) {
     throw core::ApiError{Status::kInvalidValue,
                          report::Finding{.kind = report::Kind::kDevicePointer,

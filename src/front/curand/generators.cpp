@@ -2,7 +2,6 @@
 // needs no GPU. The preloaded library sends a program's calls here, each with NVIDIA's function of that name.
 #include <fmt/core.h>
 
-#include "core/library_job.hpp"
 #include "front/common/library.hpp"
 
 namespace warpwise::curand {
@@ -88,7 +87,7 @@ WARPWISE_EXPORT int warpwise_curand_generate(const char* name, int (*generate)(v
     // A graph draws afresh at each launch. Otherwise the generator moves on at once, since the program may seed it
     // again.
     const auto stream = call.stream(generator.stream);
-    const engine::Allocation* allocation = core::allocation_at(call.process, core::address_of(output));
+    const engine::Allocation* allocation = call.process.buffers.allocation_near(core::address_of(output));
     if (!stream->capturing.capture && allocation != nullptr && count <= allocation->size / element_bytes) {
       const auto drawn = std::make_shared<std::vector<std::byte>>(count * element_bytes);
       result = draw(drawn->data());
