@@ -58,6 +58,8 @@ TEST_F(WordingTest, OnlyWhatTheUserCanChangeIsKept) {
   EXPECT_TRUE(is_kept(Kind::kBankConflict, "of_an_extension"));
   EXPECT_FALSE(is_kept(Kind::kLeak, "of_an_extension"));
   EXPECT_FALSE(is_kept(Kind::kRace, "blend", "lanes store equal values to one place in dynamic shared memory"));
+  EXPECT_FALSE(is_kept(Kind::kRace, "blend", "unordered write and write of dynamic shared memory (8 bytes)"));
+  EXPECT_TRUE(is_kept(Kind::kRace, "blend", "unordered write and read of dynamic shared memory (8 bytes)"));
   EXPECT_TRUE(is_kept(Kind::kRace, "blend", "lanes store equal values to one place in a 64-byte buffer"));
 }
 

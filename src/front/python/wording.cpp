@@ -104,10 +104,11 @@ constexpr std::array kTritonsChoices = {kDivergence,  kBankConflict, kConstantSe
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 bool is_among(const auto& kinds, report::Kind kind) { return std::ranges::find(kinds, kind) != kinds.end(); }
 
-// To change a tile's layout, every thread that holds a copy of an element stores it to shared memory.
+// To reduce a tile or change its layout, several threads that hold copies of an element store it to shared memory.
 bool is_tritons_choice(const Finding& finding) {
+  const bool two_stores = contains(finding.message, "equal values") || contains(finding.message, "write and write");
   return is_among(kTritonsChoices, finding.kind) ||
-         (finding.kind == kRace && contains(finding.message, "equal values") && contains(finding.message, "shared"));
+         (finding.kind == kRace && two_stores && contains(finding.message, "shared memory"));
 }
 
 void replace_terms(std::string& text, std::span<const Term> terms) {
