@@ -75,6 +75,7 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 
 std::vector<std::string> explainable_words() {
   std::vector<std::string> words;
+  words.reserve(report::kKindCount);
   for (size_t kind = 0; kind < report::kKindCount; ++kind) words.emplace_back(name(static_cast<report::Kind>(kind)));
   for (const report::Topic& topic : report::topics())
     std::ranges::move(split(topic.names, '|'), std::back_inserter(words));

@@ -132,7 +132,7 @@ void read_speed(const Json& json, Profile& profile) {
   profile.provenance = measured.empty() ? Provenance::kDataSheet : Provenance::kCalibrated;
 }
 
-const Json& only_profile(const Json& document) {
+Json only_profile(const Json& document) {
   if (!document.contains("profiles")) return document;
   const Json& list = document["profiles"];
   if (list.is_array() && list.size() == 1) return list[0];

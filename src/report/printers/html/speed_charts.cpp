@@ -50,6 +50,7 @@ struct DecadeAxis {
 Markup draw_unit_loads(const LaunchRecord& launch) {
   if (launch.unit_loads.empty() || !launch.predicted_ns) return {};
   std::vector<Share> shares;
+  shares.reserve(launch.unit_loads.size());
   for (const auto& [name, ns] : launch.unit_loads) {
     shares.push_back({name, fmt::format("{:.0f}%", 100 * ns / *launch.predicted_ns), ns / *launch.predicted_ns,
                       name == launch.limited_by});
