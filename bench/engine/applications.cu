@@ -3,7 +3,8 @@
 #include <cstdlib>
 #include <string>
 #include <utility>
-#include <vector>
+
+#include "inputs.cuh"
 
 namespace {
 
@@ -77,31 +78,6 @@ __global__ void nbody(const float4* bodies, float4* accelerations, int n) {
 }
 
 __global__ void scale(float* values) { values[size_t{blockIdx.x} * blockDim.x + threadIdx.x] *= 1.1F; }
-
-template <class T>
-T* allocate(size_t count) {
-  T* device = nullptr;
-  cudaMalloc(&device, count * sizeof(T));
-  return device;
-}
-
-template <class T>
-T* zeros(size_t count) {
-  T* device = allocate<T>(count);
-  cudaMemset(device, 0, count * sizeof(T));
-  return device;
-}
-
-// Integers of 24 bits, or floats in [0, 1).
-template <class T>
-T* noise(size_t count) {
-  std::vector<T> host(count);
-  unsigned state = 1;
-  for (T& value : host) value = T((state = state * 1664525U + 1013904223U) >> 8) / T(T(0.5) != 0 ? 1 << 24 : 1);
-  T* device = allocate<T>(count);
-  cudaMemcpy(device, host.data(), count * sizeof(T), cudaMemcpyHostToDevice);
-  return device;
-}
 
 void run_search(int vertices) {
   const unsigned* edges = noise<unsigned>(4 * size_t(vertices));

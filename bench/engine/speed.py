@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the engine beside PoCL and Oclgrind, and prints the ratios."""
+"""Measures the engine on typical kernels and beside PoCL and Oclgrind, and prints the ratios."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -22,6 +22,7 @@ OCLGRIND_PARTS = {"add": (8, 8), "matmul": (4, 64), "dot": (32, 32), "loop": (64
 @dataclass
 class Run:
     kernel_seconds: Counter[str]
+    warp_instructions: Counter[str]
     wall_seconds: float
     peak_mib: float
 
@@ -31,6 +32,7 @@ class Bench:
     warpwise: Path
     applications: Path
     repeats: int
+    baseline: Path | None = None
 
     def run(self, program: Path, arguments: list[str], checks: bool = True, jobs: int = 1) -> Run:
         with tempfile.NamedTemporaryFile(suffix=".json") as report:
@@ -43,9 +45,11 @@ class Bench:
             if status != 0:
                 raise SystemExit(f"{command} failed")
             seconds: Counter[str] = Counter()
+            instructions: Counter[str] = Counter()
             for launch in json.load(report)["launches"]:
                 seconds[launch["kernel"]] += launch["engine_cpu_seconds"]
-        return Run(seconds, wall, usage.ru_maxrss / 1024)
+                instructions[launch["kernel"]] += launch["count"] * launch["counters"]["warp_instructions"]
+        return Run(seconds, instructions, wall, usage.ru_maxrss / 1024)
 
     def best(self, program: Path, arguments: list[str], checks: bool = True) -> dict[str, float]:
         runs = [self.run(program, arguments, checks).kernel_seconds for _ in range(self.repeats)]
@@ -53,6 +57,23 @@ class Bench:
 
     def application_seconds(self, name: str, checks: bool = True, scale: int = 1) -> float:
         return sum(self.best(self.applications, [name, str(scale)], checks).values())
+
+
+def typical(bench: Bench) -> None:
+    program = HERE / "typical.cu"
+    instructions = bench.run(program, []).warp_instructions
+    checked, plain = (bench.best(program, [], checks) for checks in (True, False))
+    columns = {
+        "million warp instructions a second": {name: instructions[name] / checked[name] / 1e6 for name in checked},
+        "all checks / no checks": {name: checked[name] / plain[name] for name in checked},
+    }
+    if bench.baseline:
+        before = replace(bench, warpwise=bench.baseline).best(program, [])
+        columns["times as fast as the baseline"] = {name: before[name] / checked[name] for name in checked}
+    print(f"| Kernel | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
+    for name in checked:
+        print(f"| {name.split('::')[-1]} | {' | '.join(f'{column[name]:.1f}' for column in columns.values())} |")
+    print(f"| geometric mean | {' | '.join(f'{geometric_mean(column.values()):.1f}' for column in columns.values())} |")
 
 
 def peers(bench: Bench) -> None:
@@ -108,15 +129,16 @@ def cores(bench: Bench) -> None:
 
 
 def main() -> None:
-    sections: dict[str, Callable[[Bench], None]] = {f.__name__: f for f in (peers, checks, growth, cores)}
+    sections: dict[str, Callable[[Bench], None]] = {f.__name__: f for f in (typical, peers, checks, growth, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(sections)}; default: all")
     parser.add_argument("--warpwise", type=Path, default=HERE.parents[1] / "build/bin/warpwise")
+    parser.add_argument("--baseline", type=Path, help="another build of warpwise to compare the typical kernels with")
     parser.add_argument("--repeats", type=int, default=5, help="the fastest of so many runs counts")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
-    bench = Bench(options.warpwise, HERE / "applications.cu", options.repeats)
+    bench = Bench(options.warpwise, HERE / "applications.cu", options.repeats, options.baseline)
     bench.run(bench.applications, ["untouched"])  # Compiles it, which no figure should include.
     for name in options.sections or sections:
         sections[name](bench)

@@ -37,6 +37,7 @@ warpwise_library(engine HOT
     execute/workers.cpp
     isa/arithmetic.cpp
     isa/async.cpp
+    isa/approximate.cpp
     isa/atomic.cpp
     isa/bit_fields.cpp
     isa/bits.cpp
@@ -59,6 +60,7 @@ warpwise_library(engine HOT
     isa/matrix_product.cpp
     isa/mbarrier.cpp
     isa/memory.cpp
+    isa/memory_errors.cpp
     isa/move.cpp
     isa/narrow_floats.cpp
     isa/opcodes.cpp
@@ -69,6 +71,7 @@ warpwise_library(engine HOT
     isa/tensor_copy.cpp
     isa/tensor_core.cpp
     isa/texture.cpp
+    isa/unusual_errors.cpp
     isa/video.cpp
     isa/warp.cpp
     isa/warpgroup.cpp
@@ -87,6 +90,8 @@ warpwise_library(engine HOT
 
 # Registers are read as several types, and each float operation must round exactly once.
 target_compile_options(warpwise_engine PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
+# The compiler warns of how vectors are passed even to functions that are always inlined (code/simd.hpp).
+target_compile_options(warpwise_engine PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
 
 # For linting, which reads each library as one file. These use the same private names, and the settings must be found.
 file(GLOB instruction_files isa/*.cpp)

@@ -1,5 +1,5 @@
 # What runs for every memory access.
-warpwise_library(meter HOT SOURCES meter.cpp passes.cpp reuse.cpp strides.cpp USES warpwise_report)
+warpwise_library(meter HOT SOURCES meter.cpp passes.cpp reuse.cpp spread.cpp strides.cpp USES warpwise_engine warpwise_report)
 
 warpwise_library(perf
   SOURCES

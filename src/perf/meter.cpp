@@ -227,8 +227,10 @@ class Meter final : public engine::BlockObserver {
     entry.streak = {
         .arrangement = access.arrangement,
         .address = access.address,
-        .period =
-            access.space == Space::kGlobal || options_.coalescing == Coalescing::kHalfWarp ? kLineBytes : kWordBytes,
+        .period = options_.coalescing == Coalescing::kHalfWarp  ? kLineBytes
+                  : access.pattern == Access::Pattern::kUniform ? 1
+                  : access.space == Space::kGlobal              ? kLineBytes
+                                                                : kWordBytes,
         .scattered_span = access.pattern == Access::Pattern::kScattered ? access.span : 0,
         .first = access.first,
         .passes = has_closed_form(access) ? count_contiguous_passes(access) : irregular_passes(access, entry)};

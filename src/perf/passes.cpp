@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "perf/spread.hpp"
+
 namespace warpwise::perf {
 namespace {
 
@@ -13,34 +15,10 @@ using engine::LaneMask;
 
 constexpr unsigned kHalfWarp = kLanes / 2;
 
-// Counts, for all 32 banks at once, the lines that touch each. Plane p holds bit p of every bank's count.
-class BankCounts {
- public:
-  void add(uint32_t banks) {
-    for (uint32_t& plane : planes_) {
-      const uint32_t carry = plane & banks;
-      plane ^= banks;
-      banks = carry;
-    }
-  }
-  uint32_t total() const {
-    uint32_t total = 0;
-    for (size_t bit = 0; bit < planes_.size(); ++bit) total += std::popcount(planes_[bit]) << bit;
-    return total;
-  }
-  uint32_t most() const {
-    uint32_t most = 0, leaders = ~0U;
-    for (size_t bit = planes_.size(); bit-- > 0;) {
-      if ((planes_[bit] & leaders) == 0) continue;
-      leaders &= planes_[bit];
-      most |= 1U << bit;
-    }
-    return most;
-  }
-
- private:
-  std::array<uint32_t, 6> planes_{};
-};
+Spread spread_of(const Access& access, LaneMask lanes) {
+  static const engine::VectorPath path = engine::chosen_vector_path();
+  return perf::spread_of(access, lanes, path);
+}
 
 uint64_t address_of(const Access& access, unsigned lane) { return access.address + access.offsets[lane]; }
 
@@ -53,18 +31,12 @@ std::array<uint32_t, kLanes> count_sharers(const Access& access) {
   return sharers;
 }
 
-uint16_t count_addresses(const Access& access, LaneMask lanes) {
-  uint16_t count = 0;
-  for (; lanes != 0; ++count) {
-    const uint32_t offset = access.offsets[engine::first_lane(lanes)];
-    for (unsigned lane : EachLane(lanes)) lanes &= access.offsets[lane] == offset ? ~engine::lane_bit(lane) : ~0U;
-  }
-  return count;
-}
+uint16_t count_addresses(const Access& access, LaneMask lanes) { return spread_of(access, lanes).addresses; }
 
 // L2 updates a sector's words side by side, and one word's atomics one after the other.
 uint16_t count_atomic_turns(const Access& access, const Passes& passes) {
   if (passes.bytes == engine::lane_count(access.lanes) * access.width) return passes.sectors;
+  if (access.pattern == Access::Pattern::kUniform) return engine::lane_count(access.lanes);
   const auto sharers = count_sharers(access);
   uint16_t turns = 0;
   for (LaneMask left = access.lanes; left != 0;) {
@@ -82,18 +54,13 @@ uint16_t count_atomic_turns(const Access& access, const Passes& passes) {
 
 Passes count_global_passes(const Access& access) {
   Passes passes;
-  BankCounts banks;
-  const LineSet touched(access, access.lanes);
-  for (const LineSet::Line& line : touched.lines()) {
-    const uint32_t sectors = sectors_of(line.words);
-    passes.sectors += count_sectors(sectors);
-    passes.memory_bytes += count_sectors((sectors | sectors >> 1) & 0b0101) * kBurstBytes;
-    banks.add(line.words);
-  }
-  passes.lines = touched.lines().size();
-  passes.bytes = std::min(banks.total() * kWordBytes, engine::lane_count(access.lanes) * access.width);
+  const Spread spread = spread_of(access, access.lanes);
+  passes.sectors = spread.sectors;
+  passes.memory_bytes = spread.bursts * kBurstBytes;
+  passes.lines = spread.lines;
+  passes.bytes = std::min<uint32_t>(spread.words * kWordBytes, engine::lane_count(access.lanes) * access.width);
   passes.ideal_sectors = (passes.bytes + kSectorBytes - 1) / kSectorBytes;
-  passes.wavefronts = banks.most();
+  passes.wavefronts = spread.most_words_in_a_bank;
   passes.ideal_wavefronts = (passes.bytes + kLineBytes - 1) / kLineBytes;
   if (access.kind == engine::AccessKind::kAtomic) passes.turns = count_atomic_turns(access, passes);
   return passes;
@@ -116,13 +83,6 @@ unsigned lanes_per_phase(const Access& access) {
   return std::max(kLineBytes / access.width, 1U) * (paired ? 2 : 1);
 }
 
-uint32_t most_words_in_a_bank(const Access& access, LaneMask lanes) {
-  BankCounts banks;
-  const LineSet touched(access, lanes);
-  for (const LineSet::Line& line : touched.lines()) banks.add(line.words);
-  return banks.most();
-}
-
 // With no broadcast, as for atomics.
 uint32_t most_lanes_in_a_bank(const Access& access, LaneMask lanes, unsigned banks) {
   std::array<uint8_t, kLanes> counts{};
@@ -143,8 +103,8 @@ Passes count_shared_passes(const Access& access) {
   for (unsigned first = 0; first < kLanes; first += group) {
     const LaneMask lanes = access.lanes & engine::lanes_below(group) << first;
     if (lanes == 0) continue;
-    passes.wavefronts +=
-        serialises_lanes(access) ? most_lanes_in_a_bank(access, lanes, kLanes) : most_words_in_a_bank(access, lanes);
+    passes.wavefronts += serialises_lanes(access) ? most_lanes_in_a_bank(access, lanes, kLanes)
+                                                  : spread_of(access, lanes).most_words_in_a_bank;
     ++passes.ideal_wavefronts;
   }
   if (access.kind == engine::AccessKind::kAtomic && access.site->facts.type.kind == ptx::Type::Class::kFloat) {
@@ -217,6 +177,13 @@ Passes count_half_warp_passes(const Access& access) {
 }  // namespace
 
 LineSet::LineSet(const Access& access, LaneMask lanes) {
+  if (lanes == access.lanes && access.pattern != Access::Pattern::kScattered) {
+    const uint32_t begin = access.address % kLineBytes, end = (begin + access.span + kWordBytes - 1) / kWordBytes;
+    for (; count_ * kLanes < end; ++count_)
+      lines_[count_] = {static_cast<uint32_t>(count_), engine::lanes_below(end - count_ * kLanes)};
+    lines_[0].words &= ~engine::lanes_below(begin / kWordBytes);
+    return;
+  }
   constexpr unsigned kSlotBits = 7;
   std::array<uint8_t, 1 << kSlotBits> slots{};  // One more than the line's place in lines_.
   const uint32_t words = engine::lanes_below((access.width + kWordBytes - 1) / kWordBytes);

@@ -52,7 +52,8 @@ TEST(RoundingErrors, TheEngineCarriesThemAndJudgesNone) {
 
 TEST(RoundingErrors, ThePolicyDecidesWhichAreKeptAndBlamed) {
   EXPECT_EQ(cancel_under({.rounds_on_purpose = [](const Addition&) { return true; }}).error, 0);
-  EXPECT_EQ(cancel_under({.judge = [](const AnyComputation&) { return Verdict::kDrop; }}).error, 0);
+  EXPECT_EQ(
+      cancel_under({.judge = [](const AnyComputation&, VectorPath) { return Verdicts{.drop = kAllLanes}; }}).error, 0);
   EXPECT_TRUE(cancel_under({.has_lost_digits = [](const AnyTracked&) { return true; }}).blamed);
 }
 

@@ -9,7 +9,7 @@ namespace warpwise::checks::host {
 ByteSet& ByteSet::operator=(ByteSet&& other) noexcept {
   runs_ = std::move(other.runs_);
   chunks_ = std::move(other.chunks_);
-  last_chunk_ = std::exchange(other.last_chunk_, nullptr);
+  recent_chunks_ = std::exchange(other.recent_chunks_, {});
   begin_ = std::exchange(other.begin_, UINT64_MAX);
   end_ = std::exchange(other.end_, 0);
   return *this;
@@ -36,9 +36,10 @@ void ByteSet::add(uint64_t begin, uint64_t end) {
   if (end - begin >= kChunkBytes / 16) return add_run(begin, end);
   while (begin < end) {
     const uint64_t first = begin / kChunkBytes * kChunkBytes;
-    if (last_chunk_ == nullptr || last_chunk_->first != first) last_chunk_ = &*chunks_.try_emplace(first).first;
+    auto*& chunk = recent_chunks_[first / kChunkBytes % recent_chunks_.size()];
+    if (chunk == nullptr || chunk->first != first) chunk = &*chunks_.try_emplace(first).first;
     const uint64_t count = std::min(end - begin, 64 - begin % 64);
-    last_chunk_->second[(begin - first) / 64] |= UINT64_MAX >> (64 - count) << begin % 64;
+    chunk->second[(begin - first) / 64] |= UINT64_MAX >> (64 - count) << begin % 64;
     widen(begin, begin + count);
     begin += count;
   }
@@ -65,7 +66,7 @@ uint64_t ByteSet::find_bit(const Chunk& chunk, uint64_t from, bool value) {
 
 void ByteSet::compact() {
   constexpr size_t kFewRuns = 8;
-  last_chunk_ = nullptr;
+  recent_chunks_ = {};
   std::erase_if(chunks_, [&](const auto& entry) {
     const auto& [first, chunk] = entry;
     std::array<std::pair<uint64_t, uint64_t>, kFewRuns> runs{};

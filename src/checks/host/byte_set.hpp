@@ -47,7 +47,7 @@ class ByteSet {
 
   std::map<uint64_t, uint64_t> runs_;  // Begin to end; no two touch.
   std::map<uint64_t, Chunk> chunks_;   // By first offset.
-  std::pair<const uint64_t, Chunk>* last_chunk_ = nullptr;
+  std::array<std::pair<const uint64_t, Chunk>*, 8> recent_chunks_{};
   uint64_t begin_ = UINT64_MAX, end_ = 0;
 };
 

@@ -57,8 +57,9 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
     if (access.allocation == nullptr || !(device_memory_ || access.allocation->host_visible())) return;
     ByteSet& bytes = use_of(access).bytes;
     if (access.pattern != engine::Access::Pattern::kScattered) return bytes.add(access.base, access.base + access.span);
-    for (const unsigned lane : engine::EachLane(access.lanes)) {
-      bytes.add(access.base + access.offsets[lane], access.base + access.offsets[lane] + access.width);
+    for (const unsigned lane : engine::EachLane(access.lanes & ~access.follows & ~access.repeats)) {
+      const unsigned last = lane + std::countr_one((access.follows | access.repeats) >> lane >> 1);
+      bytes.add(access.base + access.offsets[lane], access.base + access.offsets[last] + access.width);
     }
   }
 

@@ -15,8 +15,10 @@ static_assert(kLossThreshold<float> >= engine::kNotableError<float>, "the engine
 
 // The low word of a compensated sum is all rounding error by design: in exact arithmetic it would be zero.
 template <class T>
+inline constexpr T kCompensationResidue = T(1e-5);
+template <class T>
 bool is_compensation(T value, T error) {
-  return std::abs(value + error) <= std::abs(value) * T(1e-5);
+  return std::abs(value + error) <= std::abs(value) * kCompensationResidue<T>;
 }
 
 template <class T>

@@ -14,8 +14,8 @@
 // Global memory has one history for the launch, whose pages are locked while several threads run blocks. Shared memory
 // has one for the block, which each barrier of the whole block empties. Most accesses take a shortcut with the same
 // outcome: a buffer in which the launch cannot race has no history; a shared variable that is only read, or only
-// updated by atomics, has a list in place of one; and a run of lanes whose cells are all settled is written without
-// step 2.
+// updated by atomics, has a list in place of one; and lanes that find the same records in their cells are judged
+// together (judge.hpp).
 //
 // Blind spots:
 //  - Three cells cannot hold every reader. A write that is ordered after the two that are kept, but not after one that
@@ -29,6 +29,7 @@
 #include <cstring>
 #include <thread>
 
+#include "checks/race/judge.hpp"
 #include "engine/execute/machine.hpp"
 
 namespace warpwise::checks {
@@ -36,7 +37,6 @@ namespace {
 
 using engine::Access;
 using engine::AccessKind;
-using engine::EachLane;
 using engine::kLanes;
 using Pattern = Access::Pattern;
 
@@ -44,203 +44,47 @@ constexpr size_t kMostListed = 1 << 16;
 constexpr size_t kKnownRecords = 64;
 constexpr uint32_t kMostSharedRecords = 1 << 24;
 
-// Whether two accesses by different threads need an order between them.
-bool conflict(const Record& a, const Record& b, bool shared) {
-  if (!a.writes() && !b.writes()) return false;
-  if (a.strong() && b.strong()) {
-    const bool same_block = a.block == b.block;
-    const bool lockstep =
-        shared && a.warp == b.warp && a.order == engine::Order::kVolatile && b.order == engine::Order::kVolatile;
-    return lockstep || (a.payload && b.payload) || !(same_block || (a.device_wide && b.device_wide));
+// The offsets of lanes that follow each other, for each width, after room for the lanes before the first.
+constexpr auto kRamps = [] {
+  std::array<std::array<uint32_t, 2 * kLanes>, 5> ramps{};
+  for (unsigned shift = 0; shift < ramps.size(); ++shift) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) ramps[shift][kLanes + lane] = lane << shift;
   }
-  // The programming guide starts its compare-and-swap loops with a plain read.
-  const auto guesses = [](const Record& read, const Record& swap) {
-    return !read.writes() && swap.compares && read.site <= swap.site;
-  };
-  return !guesses(a, b) && !guesses(b, a);
-}
+  return ramps;
+}();
 
-int distance(const Record& a, const Record& b) { return a.block != b.block ? 2 : a.warp != b.warp ? 1 : 0; }
+struct SharedPages {
+  Page& open(uint64_t number) const { return *pages[number]; }
+  static void close(Page&) {}
+
+  std::span<const std::unique_ptr<Page>> pages;
+};
+
+struct GlobalPages {
+  Page& open(uint64_t number) const {
+    Page& page = history.page(directory, number);
+    if (parallel) page.lock();
+    return page;
+  }
+  void close(Page& page) const {
+    if (parallel) page.unlock();
+  }
+
+  GlobalHistory& history;
+  GlobalHistory::Directory directory;
+  bool parallel;
+};
 
 }  // namespace
 
-// Applies one touch to pages. `access` is null for one that was listed, and so cannot race with what is there.
-template <class Records>
-class Detector::Judge {
- public:
-  Judge(Detector& detector, const Records& records, const Record& own, const Touch& touch, const Access* access)
-      : detector_(detector),
-        ordering_(detector.ordering_),
-        records_(records),
-        own_(own),
-        touch_(touch),
-        access_(access),
-        overwrites_(own.writes() && !own.strong()) {}
-
-  // `with_page(number, visit)` calls `visit` with the page.
-  template <class WithPage>
-  void apply(WithPage with_page) {
-    const uint64_t first_page = touch_.base >> Page::kBits, last_page = (touch_.base + touch_.span - 1) >> Page::kBits;
-    engine::LaneMask lanes = touch_.lanes;
-    if (touch_.pattern == Pattern::kConsecutive && first_page == last_page) {
-      return with_page(first_page, [&](Page& page) { touch_run(page); });
-    }
-    // A location remembers two readers, so the lanes between the first and the last add nothing.
-    if (touch_.pattern == Pattern::kUniform && !own_.writes()) lanes = (lanes & (0 - lanes)) | std::bit_floor(lanes);
-    while (lanes != 0) {
-      const uint64_t number = offset(engine::first_lane(lanes)) >> Page::kBits;
-      with_page(number, [&](Page& page) {
-        page.prepare(touch_.shift, false);
-        if (first_page == last_page && touch_.pattern == Pattern::kScattered) lanes = touch_own_locations(page);
-        if (lanes == 0) return;
-        do {
-          touch_lane(page, engine::first_lane(lanes));
-          lanes &= lanes - 1;
-        } while (lanes != 0 && offset(engine::first_lane(lanes)) >> Page::kBits == number);
-      });
-    }
-  }
-
- private:
-  uint64_t offset(unsigned lane) const {
-    if (touch_.pattern == Pattern::kScattered) return touch_.base + touch_.offsets[lane];
-    return touch_.base +
-           (touch_.pattern == Pattern::kUniform ? 0 : (lane - engine::first_lane(touch_.lanes)) << touch_.shift);
-  }
-
-  // Whether cells that are all of this record, lane for lane if `aligned`, come before the whole touch.
-  bool settled(uint32_t number, bool aligned) const {
-    const Record& record = records_[number];
-    return ordering_.precedes_warp(record, own_.warp) ||
-           (aligned && record.block == own_.block && record.warp == own_.warp);
-  }
-
-  bool all_settled(const Cell* cells, unsigned count, unsigned first_lane) const {
-    Cell any = 0, varies = 0, shifted = 0;
-    for (unsigned at = 0; at < count; ++at) {
-      any |= cells[at];
-      varies |= cells[at] ^ cells[0];
-      shifted |= cells[at] ^ (first_lane + at);
-    }
-    return any == 0 || (record_of(varies) == 0 && settled(record_of(cells[0]), lane_of(shifted) == 0));
-  }
-
-  void touch_run(Page& page) {
-    const uint32_t within = touch_.base % Page::kBytes;
-    page.prepare(touch_.shift, touch_.lanes == engine::kAllLanes && within % touch_.span == 0);
-    if (page.in_runs() && touch_whole_run(page, within / touch_.span)) return;
-    page.prepare(touch_.shift, false);
-    const unsigned first = engine::first_lane(touch_.lanes), count = touch_.span >> touch_.shift,
-                   at = within >> touch_.shift;
-    const auto is_settled = [&](Page::Slot slot) {
-      return page.find(slot) == nullptr || all_settled(page.find(slot) + at, count, first);
-    };
-    const bool plain = page.shift() == touch_.shift && touch_.record != 0 && is_settled(Page::kWrite) &&
-                       is_settled(Page::kLatest) && is_settled(Page::kFarthest);
-    Cell* cells = plain ? page.make(overwrites_ ? Page::kWrite : Page::kLatest) + at : nullptr;
-    if (!plain || (cells[0] != 0 && outranks(records_[record_of(cells[0])]))) {
-      for (unsigned lane : EachLane(touch_.lanes)) touch_lane(page, lane);
-      return;
-    }
-    for (unsigned lane = 0; lane < count; ++lane) cells[lane] = cell_of(touch_.record, first) + lane;
-  }
-
-  // With one cell for all lanes. Gives up on anything but the plain cases.
-  bool touch_whole_run(Page& page, unsigned at) {
-    bool keeps_latest = false;
-    for (Page::Slot slot : {Page::kWrite, Page::kLatest, Page::kFarthest}) {
-      const Cell cell = page.find(slot) != nullptr ? page.find(slot)[at] : 0;
-      if (cell == 0 || settled(record_of(cell), true)) continue;
-      if (conflict(records_[record_of(cell)], own_, is_shared())) return false;
-      keeps_latest |= slot == Page::kLatest;
-    }
-    if (touch_.record != 0) remember(page, at, 0, keeps_latest);
-    return true;
-  }
-
-  // The quick way for scattered lanes whose locations only they themselves have touched. Returns the other lanes.
-  engine::LaneMask touch_own_locations(Page& page) {
-    if (page.shift() != touch_.shift || touch_.record == 0 || page.find(Page::kFarthest) != nullptr)
-      return touch_.lanes;
-    Cell* const target = page.make(overwrites_ ? Page::kWrite : Page::kLatest);
-    const Cell* other = page.find(overwrites_ ? Page::kLatest : Page::kWrite);
-    const uint32_t within = touch_.base % Page::kBytes, shift = touch_.shift, *offsets = touch_.offsets;
-    const Cell mine = cell_of(touch_.record, 0);
-    Cell own_cells[2] = {mine, mine};  // The latest record of this warp's that each slot has shown.
-    const auto is_own = [&](Cell cell, unsigned lane, Cell& known) {
-      if (cell == 0 || cell == known + lane) return true;
-      const Record& record = records_[record_of(cell)];
-      if (lane_of(cell) != lane || record.block != own_.block || record.warp != own_.warp || record.strong())
-        return false;
-      known = cell - lane;
-      return true;
-    };
-    for (engine::LaneMask lanes = touch_.lanes; lanes != 0; lanes &= lanes - 1) {
-      const unsigned lane = engine::first_lane(lanes), at = (within + offsets[lane]) >> shift;
-      if (!is_own(target[at], lane, own_cells[0]) || (other != nullptr && !is_own(other[at], lane, own_cells[1])))
-        return lanes;
-      target[at] = mine + lane;
-    }
-    return 0;
-  }
-
-  void touch_lane(Page& page, unsigned lane) {
-    const uint32_t first = (offset(lane) % Page::kBytes) >> page.shift();
-    for (uint32_t at = first; at < first + (1U << (touch_.shift - page.shift())); ++at) {
-      bool keeps_latest = false;
-      for (Page::Slot slot : {Page::kWrite, Page::kLatest, Page::kFarthest}) {
-        const Cell cell = page.find(slot) != nullptr ? page.find(slot)[at] : 0;
-        if (cell == 0) continue;
-        const Record& record = records_[record_of(cell)];
-        const bool conflicts = access_ != nullptr && conflict(record, own_, is_shared());
-        if ((!conflicts && slot != Page::kLatest) || ordering_.precedes(record, lane_of(cell), own_.warp, lane))
-          continue;
-        keeps_latest |= slot == Page::kLatest;
-        if (conflicts && at == first + raced_at(lane, at - first))
-          detector_.note_race(*access_, {own_, lane}, {record, lane_of(cell)}, offset(lane));
-      }
-      if (touch_.record != 0) remember(page, at, lane, keeps_latest);
-    }
-  }
-
-  // Where in a lane's access its first race was, so that one access counts once however many locations it covers.
-  uint32_t raced_at(unsigned lane, uint32_t part) {
-    if (std::exchange(raced_lane_, lane) != lane) raced_part_ = part;
-    return raced_part_;
-  }
-
-  // An earlier strong write is not forgotten for a read, even one that follows it: others may race with the write
-  // alone.
-  bool outranks(const Record& earlier) const { return earlier.writes() && !own_.writes(); }
-
-  // The latest access gives way to this one. If the two are unordered, it may displace the other that is kept.
-  void remember(Page& page, uint32_t at, unsigned lane, bool keeps_latest) {
-    if (overwrites_) {
-      page.make(Page::kWrite)[at] = cell_of(touch_.record, lane);
-      return;
-    }
-    const Cell latest = std::exchange(page.make(Page::kLatest)[at], cell_of(touch_.record, lane));
-    if (latest == 0 || !(keeps_latest || outranks(records_[record_of(latest)]))) return;
-    Cell& farthest = page.make(Page::kFarthest)[at];
-    if (farthest == 0 || worth(records_[record_of(latest)]) >= worth(records_[record_of(farthest)])) farthest = latest;
-  }
-
-  int worth(const Record& record) const {
-    if (ordering_.precedes_warp(record, own_.warp)) return 0;
-    return 1 + 2 * distance(record, own_) + (outranks(record) ? 1 : 0);
-  }
-
-  static constexpr bool is_shared() { return !std::is_same_v<Records, RecordTable>; }
-
-  Detector& detector_;
-  const Ordering& ordering_;
-  const Records& records_;
-  const Record own_;
-  const Touch& touch_;
-  const Access* access_;
-  const bool overwrites_;
-  unsigned raced_lane_ = kLanes, raced_part_ = 0;
-};
+Detector::Touch::Touch(const Access& access)
+    : base(access.base),
+      offsets(access.offsets),
+      lanes(access.lanes),
+      follows(access.follows),
+      repeats(access.repeats),
+      shift(std::countr_zero(access.width)),
+      pattern(access.pattern) {}
 
 Race::Distance Race::distance() const {
   return static_cast<Distance>(checks::distance(sides[0].record, sides[1].record));
@@ -267,7 +111,16 @@ Detector::Detector(const engine::Launch& launch, LaunchHistory& history)
       ordering_(history.mailboxes, launch.config().block.volume()),
       handshakes_(launch.kernel()),
       stores_(launch.kernel(), launch.config().block.volume(), history.load_use),
-      shared_(launch.kernel().shared.size()) {}
+      shared_(launch.kernel().shared.size()),
+      shared_records_(1),
+      judge_shared_(engine::vectorised<judge_shared>(launch.machine().options().vector_path)),
+      judge_global_(engine::vectorised<judge_global>(launch.machine().options().vector_path)) {
+  // Only the internals of cooperative groups use the reserved part, and they raise no alarm.
+  for (size_t at = 0; at < shared_.size(); ++at) {
+    if (launch.kernel().shared[at].name == engine::kReservedSharedName)
+      shared_[at].state = SharedVariable::State::kIgnored;
+  }
+}
 
 Detector::~Detector() {
   for (const auto& [key, race] : races_) history_.races[key].merge(race);
@@ -289,29 +142,45 @@ void Detector::on_block_barrier() {
 }
 
 void Detector::forget_shared() {
-  if (shared_records_.size() == 1) return;
+  using State = SharedVariable::State;
   ++shared_era_;
-  shared_records_.resize(shared_.empty() ? 0 : 1);
+  shared_records_.resize(1);
   for (SharedVariable& variable : shared_) {
-    if (variable.state == SharedVariable::State::kMixed) std::ranges::for_each(variable.pages, &Page::clear);
-    variable.state = SharedVariable::State::kUntouched;
+    if (variable.state == State::kUntouched || variable.state == State::kIgnored) continue;
+    if (variable.state == State::kMixed) std::ranges::for_each(variable.pages, &Page::clear);
+    variable.state = State::kUntouched;
     variable.listed.clear();
     variable.offsets.clear();
-    variable.latest_arrangement = 0;
+    variable.arrangements = {};
+  }
+}
+
+inline void Detector::check(const Access& access) {
+  using State = SharedVariable::State;
+  if (access.space == engine::Space::kShared) {
+    if (access.peer != 0) return;  // The memory of other blocks is judged in checks/async.
+    SharedVariable& variable = shared_[access.variable];
+    const State alone = access.kind == AccessKind::kLoad ? State::kOnlyRead : State::kOnlyUpdated;
+    if (access.kind != AccessKind::kStore && (variable.state == State::kUntouched || variable.state == alone) &&
+        variable.listed.size() < kMostListed) {
+      variable.state = alone;
+      list(variable, access);
+    } else if (variable.state != State::kIgnored) {
+      judge_shared_(*this, access);
+    }
+  } else if (access.space == engine::Space::kGlobal) {
+    const KnownBuffer& buffer = buffers_[access.allocation->serial % buffers_.size()];
+    if (buffer.serial != access.allocation->serial || buffer.directory != nullptr) judge_global_(*this, access);
   }
 }
 
 void Detector::before_access(const Access& access) {
   if (access.kind != AccessKind::kLoad) stores_.add(access);
-  if (access.space == engine::Space::kShared) {
-    // Only the internals of cooperative groups use the reserved part, and they raise no alarm. The memory of
-    // other blocks is judged in checks/async.
-    if (access.peer == 0 && launch_.kernel().shared[access.variable].name != engine::kReservedSharedName)
-      check_shared(access);
-  } else if (access.space == engine::Space::kGlobal) {
-    check_global(access);
-  }
-  if (access.site->order == engine::Order::kWeak) return;
+  access.site->order == engine::Order::kWeak ? check(access) : check_strong(access);
+}
+
+[[gnu::noinline]] void Detector::check_strong(const Access& access) {
+  check(access);
   const Record own = record_for(access);
   handshakes_.check(access, own, ordering_, [&](unsigned lane, const LaneAccess& earlier) {
     note_race(access, {own, lane}, earlier, access.base + access.offsets[lane], true);
@@ -319,17 +188,22 @@ void Detector::before_access(const Access& access) {
   if (access.kind != AccessKind::kLoad) ordering_.before_strong_write(access);
 }
 
-Record Detector::record_for(const Access& access) const {
+Record Detector::record_for(const engine::Site& site, const engine::Site& blamed, uint32_t warp, uint32_t time,
+                            AccessKind kind) const {
   return {ordering_.block(),
-          ordering_.time(access.warp),
-          access.blamed->index,
-          static_cast<uint8_t>(access.warp),
-          access.kind,
-          access.site->order,
-          access.site->scope >= engine::Scope::kDevice,
-          access.site->compares,
-          access.site->scope >= engine::Scope::kCluster,
-          access.site->order == engine::Order::kVolatile && !access.site->decides_branch};
+          time,
+          blamed.index,
+          static_cast<uint8_t>(warp),
+          kind,
+          site.order,
+          site.scope >= engine::Scope::kDevice,
+          site.compares,
+          site.scope >= engine::Scope::kCluster,
+          site.order == engine::Order::kVolatile && !site.decides_branch};
+}
+
+Record Detector::record_for(const Access& access) const {
+  return record_for(*access.site, *access.blamed, access.warp, ordering_.time(access.warp), access.kind);
 }
 
 template <class Records, class Add>
@@ -349,43 +223,53 @@ uint32_t Detector::number_for(const Access& access, std::vector<KnownRecord>& kn
   return entry.number;
 }
 
+[[gnu::noinline]] void Detector::list(SharedVariable& variable, const Access& access) {
+  uint32_t offsets = 0;
+  if (access.pattern == Pattern::kScattered) {
+    auto& known = variable.arrangements[access.arrangement % variable.arrangements.size()];
+    if (known.number != access.arrangement || access.arrangement == 0) {
+      known = {access.arrangement, static_cast<uint32_t>(variable.offsets.size())};
+      variable.offsets.push_back(std::to_array(access.offsets));
+    }
+    offsets = known.offsets;
+  }
+  variable.listed.emplace_back(access, ordering_.time(access.warp), offsets);
+}
+
+void Detector::judge_shared(Detector& self, const Access& access) { self.check_shared(access); }
+void Detector::judge_global(Detector& self, const Access& access) { self.check_global(access); }
+
 void Detector::check_shared(const Access& access) {
   using State = SharedVariable::State;
-  if (shared_records_.size() == kMostSharedRecords) forget_shared();
-  const uint32_t number = number_for(access, known_shared_, shared_era_, shared_records_, [&](const Record& record) {
+  if (shared_records_.size() >= kMostSharedRecords) forget_shared();
+  SharedVariable& variable = shared_[access.variable];
+  const auto add = [&](const Record& record) {
     shared_records_.push_back(record);
     return static_cast<uint32_t>(shared_records_.size() - 1);
-  });
-  const Touch touch{
-      number,         access.lanes,  access.base, access.span, static_cast<uint8_t>(std::countr_zero(access.width)),
-      access.pattern, access.offsets};
-  SharedVariable& variable = shared_[access.variable];
-  const State alone = access.kind == AccessKind::kLoad ? State::kOnlyRead : State::kOnlyUpdated;
-  if (access.kind != AccessKind::kStore && (variable.state == State::kUntouched || variable.state == alone) &&
-      variable.listed.size() < kMostListed) {
-    variable.state = alone;
-    if (access.pattern == Pattern::kScattered &&
-        (std::exchange(variable.latest_arrangement, access.arrangement) != access.arrangement ||
-         access.arrangement == 0)) {
-      variable.offsets.insert(variable.offsets.end(), access.offsets, access.offsets + kLanes);
-    }
-    variable.listed.push_back({touch, static_cast<uint32_t>(variable.offsets.size())});
-    return;
-  }
-  const auto apply = [&](const Touch& what, const Access* live) {
-    Judge(*this, shared_records_, shared_records_[what.record], what, live).apply([&](uint64_t page, auto visit) {
-      visit(variable.pages[page]);
-    });
   };
-  if (std::exchange(variable.state, State::kMixed) != State::kMixed) {
-    if (variable.pages.empty()) variable.pages.resize(access.storage->size() / Page::kBytes + 1);
-    for (SharedVariable::Listed& listed : variable.listed) {
-      if (listed.touch.pattern == Pattern::kScattered)
-        listed.touch.offsets = &variable.offsets[listed.offsets_end - kLanes];
-      apply(listed.touch, nullptr);
+  const State before = std::exchange(variable.state, State::kMixed);
+  for (uint64_t at = variable.pages.size() * Page::kBytes; before != State::kMixed && at <= access.storage->size();
+       at += Page::kBytes)
+    variable.pages.push_back(std::make_unique<Page>(access.storage->size() - at));
+  // First whatever was listed, and last the access itself.
+  for (size_t next = 0; next <= variable.listed.size(); ++next) {
+    const bool live = next == variable.listed.size();
+    Touch touch = live ? Touch(access) : variable.listed[next].touch;
+    if (live) {
+      touch.record = number_for(access, known_shared_, shared_era_, shared_records_, add);
+    } else {
+      const SharedVariable::Listed& listed = variable.listed[next];
+      const AccessKind kind = before == State::kOnlyRead ? AccessKind::kLoad : AccessKind::kAtomic;
+      touch.record = add(record_for(*listed.site, *listed.blamed, listed.warp, listed.time, kind));
+      touch.offsets = touch.pattern == Pattern::kScattered ? variable.offsets[listed.offsets].data()
+                      : touch.pattern == Pattern::kUniform
+                          ? kRamps[0].data()
+                          : &kRamps[touch.shift][kLanes - engine::first_lane(touch.lanes)];
     }
+    Judge(*this, shared_records_, shared_records_[touch.record], touch, live ? &access : nullptr)
+        .apply(SharedPages{variable.pages});
   }
-  apply(touch, &access);
+  variable.listed.clear();
 }
 
 void Detector::check_global(const Access& access) {
@@ -398,25 +282,19 @@ void Detector::check_global(const Access& access) {
   }
   if (buffer.directory == nullptr) return;
   RecordTable& records = history_.global.records;
-  const uint32_t number = number_for(access, known_global_, 1, records, [&](const Record& record) -> uint32_t {
+  Touch touch(access);
+  touch.record = number_for(access, known_global_, 1, records, [&](const Record& record) -> uint32_t {
     if (next_record_ % RecordTable::kChunk == 0) next_record_ = records.claim();
     if (next_record_ == 0) return 0;
     records[next_record_] = record;
     return next_record_++;
   });
-  const Touch touch{
-      number,         access.lanes,  access.base, access.span, static_cast<uint8_t>(std::countr_zero(access.width)),
-      access.pattern, access.offsets};
-  Judge(*this, records, record_for(access), touch, &access).apply([&](uint64_t page_number, auto visit) {
-    Page& page = history_.global.page(buffer.directory, page_number);
-    if (parallel_) page.lock();
-    visit(page);
-    if (parallel_) page.unlock();
-  });
+  Judge(*this, records, record_for(access), touch, &access)
+      .apply(GlobalPages{history_.global, buffer.directory, parallel_});
 }
 
-void Detector::note_race(const Access& access, const Race::Side& current, const Race::Side& earlier, uint64_t offset,
-                         bool in_handshake) {
+[[gnu::noinline]] void Detector::note_race(const Access& access, const Race::Side& current, const Race::Side& earlier,
+                                           uint64_t offset, bool in_handshake) {
   const Record &a = current.record, &b = earlier.record;
   const bool are_data = a.payload && b.payload;
   if (a.strong() && b.strong() && !are_data && a.cluster_wide && b.cluster_wide && a.block != b.block &&
@@ -442,7 +320,9 @@ void Detector::note_race(const Access& access, const Race::Side& current, const 
   const uint64_t object = access.allocation == nullptr ? 2 * access.variable + 1
                           : on_heap                    ? 0
                                                        : 2 * access.allocation->serial;
-  Race& known = races_[{race.sides[0].record.site, race.sides[1].record.site, object}];
+  const Races::key_type key{race.sides[0].record.site, race.sides[1].record.site, object};
+  if (latest_race_ == nullptr || latest_race_->first != key) latest_race_ = &*races_.try_emplace(key).first;
+  Race& known = latest_race_->second;
   race.equal_values = (known.count == 0 || known.equal_values) && stores_equal_value(access, current, earlier);
   known.merge(race);
 }
@@ -452,15 +332,20 @@ bool Detector::stores_equal_value(const Access& access, const Race::Side& curren
   const uint32_t size = access.width / access.elements;
   const auto matches = [&](auto other_value) {
     for (uint32_t at = 0; at < access.elements; ++at) {
-      if (std::memcmp(access.values[at] + current.lane * access.value_stride, other_value(at), size) != 0) return false;
+      const uint8_t *own = access.values[at] + current.lane * access.value_stride, *other = other_value(at);
+      // A constant size takes no call.
+      if (size == 4   ? std::memcmp(own, other, 4) != 0
+          : size == 8 ? std::memcmp(own, other, 8) != 0
+                      : std::memcmp(own, other, size) != 0)
+        return false;
     }
     return true;
   };
   // An earlier lane of this very instruction has not stored yet.
-  for (unsigned lane : EachLane(access.lanes & engine::lanes_below(current.lane))) {
-    if (access.offsets[lane] != access.offsets[current.lane]) continue;
-    return matches([&](uint32_t at) { return access.values[at] + lane * access.value_stride; });
-  }
+  unsigned first = access.pattern == Pattern::kConsecutive ? current.lane : engine::first_lane(access.lanes);
+  while (access.offsets[first] != access.offsets[current.lane] || !engine::has_lane(access.lanes, first)) ++first;
+  if (first != current.lane)
+    return matches([&](uint32_t at) { return access.values[at] + first * access.value_stride; });
   const uint8_t* place = access.storage->bytes() + access.base + access.offsets[current.lane];
   const auto matches_memory = [&] { return matches([&](uint32_t at) { return place + at * size; }); };
   // Nor, perhaps, has the thread that runs the other block: it announces a store before making it.

@@ -88,27 +88,37 @@ class Detector : public engine::BlockObserver {
  private:
   // Where an access goes, which is all that its history needs.
   struct Touch {
-    uint32_t record;
-    engine::LaneMask lanes;
+    explicit Touch(const engine::Access& access);
+
     uint64_t base;
-    uint32_t span;
+    const uint32_t* offsets;
+    uint32_t record = 0;
+    engine::LaneMask lanes, follows, repeats;
     uint8_t shift;
     engine::Access::Pattern pattern;
-    const uint32_t* offsets;
   };
   // Between two barriers a shared variable is mostly only read, or only updated by atomics. Such accesses cannot race,
   // so they are merely listed, and go into the pages only if one of another kind follows.
   struct SharedVariable {
-    enum class State : uint8_t { kUntouched, kOnlyRead, kOnlyUpdated, kMixed };
+    enum class State : uint8_t { kUntouched, kOnlyRead, kOnlyUpdated, kMixed, kIgnored };
     struct Listed {
-      Touch touch;
-      uint32_t offsets_end;
+      Listed(const engine::Access& access, uint32_t time, uint32_t offsets)
+          : touch(access), site(access.site), blamed(access.blamed), time(time), offsets(offsets), warp(access.warp) {}
+
+      Touch touch;  // It gets its record and its offsets when it is needed.
+      const engine::Site *site, *blamed;
+      uint32_t time;
+      uint32_t offsets : 24, warp : 8;
+    };
+    struct KnownArrangement {
+      uint64_t number = 0;
+      uint32_t offsets = 0;
     };
     State state = State::kUntouched;
     std::vector<Listed> listed;
-    std::vector<uint32_t> offsets;
-    uint64_t latest_arrangement = 0;  // Whose offsets are the last in the list.
-    std::deque<Page> pages;
+    std::vector<std::array<uint32_t, engine::kLanes>> offsets;
+    std::array<KnownArrangement, 8> arrangements;
+    std::vector<std::unique_ptr<Page>> pages;
   };
   struct KnownBuffer {
     uint64_t serial = 0;
@@ -121,9 +131,17 @@ class Detector : public engine::BlockObserver {
   template <class Records>
   class Judge;
 
+  void check(const engine::Access& access);
+  void check_strong(const engine::Access& access);
+  void list(SharedVariable& variable, const engine::Access& access);
+  // These two are compiled for each vector path.
+  static void judge_shared(Detector& self, const engine::Access& access);
+  static void judge_global(Detector& self, const engine::Access& access);
   void check_shared(const engine::Access& access);
   void check_global(const engine::Access& access);
   Record record_for(const engine::Access& access) const;
+  Record record_for(const engine::Site& site, const engine::Site& blamed, uint32_t warp, uint32_t time,
+                    engine::AccessKind kind) const;
   template <class Records, class Add>
   uint32_t number_for(const engine::Access& access, std::vector<KnownRecord>& known, uint32_t era,
                       const Records& records, Add add);
@@ -141,9 +159,12 @@ class Detector : public engine::BlockObserver {
   StoreLog stores_;
   PolledPlaces polled_;
   Races races_;
+  Races::value_type* latest_race_ = nullptr;
   std::vector<SharedVariable> shared_;
   std::vector<Record> shared_records_;
-  std::array<KnownBuffer, 16> buffers_;
+  void (*judge_shared_)(Detector&, const engine::Access&);
+  void (*judge_global_)(Detector&, const engine::Access&);
+  std::array<KnownBuffer, 64> buffers_;
   // The latest record of each instruction, for shared and for global memory. An era ends when its numbers lapse.
   std::vector<KnownRecord> known_shared_, known_global_;
   uint32_t shared_era_ = 1, next_record_ = 0;

@@ -12,23 +12,31 @@ void Page::lock() {
   }
 }
 
+Cell* Page::add(Slot slot) {
+  slots_[slot].resize(count_);
+  views_[slot] = slots_[slot].data();
+  return slots_[slot].data();
+}
+
 void Page::reshape(unsigned shift, bool in_runs) {
   if (count_ == 0) {
     for (std::vector<Cell>& slot : slots_) slot.clear();
+    views_.fill(kNoCells.data());
     shift_ = shift;
     in_runs_ = in_runs;
-    count_ = (kBytes >> shift) / (in_runs ? engine::kLanes : 1);
+    count_ = (bytes_ >> shift) / (in_runs ? engine::kLanes : 1);
     return;
   }
   const unsigned split = shift < shift_ ? shift_ - shift : 0;
   shift_ -= split;
-  count_ = kBytes >> shift_;
+  count_ = bytes_ >> shift_;
   thread_local std::vector<Cell> old;
   for (std::vector<Cell>& slot : slots_) {
     if (slot.empty()) continue;
     old.assign(slot.begin(), slot.end());
     slot.resize(count_);
     Cell* cells = slot.data();
+    views_[&slot - slots_.data()] = cells;
     if (in_runs_ && split == 0) {
       for (const Cell run : old) {
         for (unsigned lane = 0; lane < engine::kLanes; ++lane) *cells++ = run != 0 ? run + lane : 0;

@@ -5,7 +5,9 @@
 // runs of 32 locations, one cell stands for each run; the first access that breaks the pattern spreads the page out.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -28,32 +30,44 @@ class Page {
   static constexpr unsigned kBits = 12, kBytes = 1 << kBits;
   enum Slot : uint8_t { kWrite, kLatest, kFarthest };
 
-  bool in_use() const { return count_ != 0; }
-  void clear() { count_ = 0; }
+  // A page at the end of a small object needs fewer cells.
+  explicit Page(uint64_t bytes = kBytes)
+      : bytes_(std::min<uint64_t>(std::bit_ceil(std::max<uint64_t>(bytes, kLeastBytes)), kBytes)) {}
+
+  void clear() {
+    count_ = 0;
+    shift_ = kUnused;
+  }
   // Makes the locations no larger than 2^shift bytes, and spreads them out unless the access fits a run.
   void prepare(unsigned shift, bool fills_run) {
-    if (count_ == 0 || shift < shift_ || (in_runs_ && !(fills_run && shift == shift_))) reshape(shift, fills_run);
+    if (shift < shift_ || (in_runs_ && !(fills_run && shift == shift_))) reshape(shift, fills_run);
   }
   bool in_runs() const { return in_runs_; }
   unsigned shift() const { return shift_; }
-  // Null for a slot that holds nothing anywhere on the page.
-  Cell* find(Slot slot) { return slots_[slot].empty() ? nullptr : slots_[slot].data(); }
-  Cell* make(Slot slot) {
-    if (slots_[slot].empty()) slots_[slot].assign(count_, 0);
-    return slots_[slot].data();
-  }
+  const Cell* read(Slot slot) const { return views_[slot]; }
+  Cell* make(Slot slot) { return holds(slot) ? const_cast<Cell*>(views_[slot]) : add(slot); }
+  // Whether the slot holds anything anywhere on the page.
+  bool holds(Slot slot) const { return views_[slot] != kNoCells.data(); }
 
   void lock();
   void unlock() { locked_.store(false, std::memory_order_release); }
 
  private:
-  void reshape(unsigned shift, bool in_runs);
+  static constexpr unsigned kLeastBytes = 16 * engine::kLanes;  // The widest run.
+  static constexpr std::array<Cell, kBytes> kNoCells{};
 
-  std::array<std::vector<Cell>, 3> slots_;
+  static constexpr uint8_t kUnused = 0xFF;
+
+  void reshape(unsigned shift, bool in_runs);
+  Cell* add(Slot slot);
+
+  std::array<const Cell*, 3> views_{};  // Each slot's cells, or kNoCells.
+  uint16_t bytes_;
   uint16_t count_ = 0;  // Of cells in a slot.
-  uint8_t shift_ = 0;
+  uint8_t shift_ = kUnused;
   bool in_runs_ = false;
   std::atomic<bool> locked_ = false;
+  std::array<std::vector<Cell>, 3> slots_;
 };
 
 // Records that any thread may read while others add more.

@@ -24,12 +24,6 @@ bool is_device_wide(const engine::Access& access) {
   return access.space == engine::Space::kGlobal && access.site->scope >= engine::Scope::kDevice;
 }
 
-bool includes(const Knowledge& known, const Record& record, unsigned lane) {
-  return !known.empty() && (record.time < known.time_of(block_key(record.block)) ||
-                            record.time < known.time_of(warp_key(record.block, record.warp)) ||
-                            record.time < known.time_of(thread_key(record.block, record.warp, lane)));
-}
-
 // Offsets in shared memory are far below any global address.
 template <class Visit>
 void for_each_address(const engine::Access& access, Visit visit) {
@@ -81,6 +75,13 @@ void Ordering::begin_block(uint32_t block) {
   if (!std::exchange(synchronises_, false)) return;
   local_->mailboxes = {};
   local_->barriers.clear();
+}
+
+bool Ordering::includes(const Knowledge& known, const Record& record, unsigned lane) {
+  return !known.empty() &&
+         (record.time < known.time_of(block_key(record.block)) ||
+          record.time < known.time_of(warp_key(record.block, record.warp)) ||
+          (lane != kEveryLane && record.time < known.time_of(thread_key(record.block, record.warp, lane))));
 }
 
 bool Ordering::is_known(const Record& record, unsigned its_lane, uint32_t warp) const {

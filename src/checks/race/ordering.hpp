@@ -75,6 +75,14 @@ class Ordering {
     }
     return synchronises_ && is_known(record, its_lane, warp);
   }
+  // Whether `precedes` holds for every pair of lanes.
+  bool precedes_all(const Record& record, uint32_t warp) const {
+    return precedes_warp(record, warp) || (synchronises_ && is_known(record, kEveryLane, warp));
+  }
+  // If not, `precedes` adds to `precedes_all` only that a lane's own accesses are in order.
+  bool orders_single_lanes(uint32_t warp) const {
+    return warps_[warp].has_pairs || (synchronises_ && !warps_[warp].clocks.known.empty());
+  }
   // Whether the access would come before what the warp does now, had the warp's relaxed reads been acquires.
   bool has_observed(const Record& record, unsigned its_lane, uint32_t warp) const;
 
@@ -110,6 +118,8 @@ class Ordering {
     Clocks arriving, completed;
   };
 
+  static constexpr unsigned kEveryLane = engine::kLanes;
+  static bool includes(const Knowledge& known, const Record& record, unsigned lane);
   bool is_known(const Record& record, unsigned its_lane, uint32_t warp) const;
   // All that comes before what these lanes do next.
   Knowledge snapshot(uint32_t warp, engine::LaneMask lanes);

@@ -41,6 +41,8 @@ struct Register {
   uint32_t shadow = 0;  // Its index among the definedness shadows. Shadow 0 is always clean.
 
   uint32_t bytes() const { return bits == 1 ? sizeof(LaneMask) : kLanes * (bits > 32 ? 8 : 4); }
+  // Many shadows share each bit, so sets of them can only tell that they have none in common.
+  uint64_t shadow_bit() const { return uint64_t{shadow != 0} << shadow % 64; }
   uint64_t all_bits() const { return ~uint64_t{0} >> (64 - bits); }
 };
 
@@ -109,8 +111,9 @@ struct Node {
   Handler run = nullptr;
   Scalar scalar = nullptr;
   std::vector<Reg> outputs, inputs;
-  uint32_t mode = 0;  // Private to its handler.
-  std::any detail;    // For a handler that needs more than a mode.
+  uint32_t mode = 0;     // Private to its handler.
+  std::any detail;       // For a handler that needs more than a mode.
+  uint64_t shadows = 0;  // The `shadow_bit`s of its operands.
   uint32_t site = 0;
   Flow flow = Flow::kArithmetic;
   uint32_t steering = 0;  // A bit for each input that steers the others, such as a shift's amount.

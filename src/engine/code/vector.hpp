@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "engine/code/lanes.hpp"
 
@@ -65,11 +66,20 @@ inline T lane_filter(LaneMask lanes, unsigned lane) {
   return (T{lanes} & kLaneBits<T>[lane]) != 0 ? ~T{0} : T{0};
 }
 
+// The lanes that pass a test of values of T's size.
+template <class T, class Test>
+inline LaneMask lanes_where(Test test) {
+  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  Bits lanes = 0;
+  for_all_lanes([&](unsigned lane) { lanes |= test(lane) ? kLaneBits<Bits>[lane] : 0; });
+  return lanes;
+}
+
 template <class T>
 void blend_lanes(void* to, const void* from, LaneMask lanes) {
   for_all_lanes([=](unsigned lane) {
     const T fresh = static_cast<const T*>(from)[lane], old = static_cast<T*>(to)[lane];
-    static_cast<T*>(to)[lane] = (T{lanes} & kLaneBits<T>[lane]) != 0 ? fresh : old;
+    static_cast<T*>(to)[lane] = old ^ ((fresh ^ old) & lane_filter<T>(lanes, lane));
   });
 }
 

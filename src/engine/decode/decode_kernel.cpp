@@ -116,6 +116,9 @@ void KernelBuilder::size_stack(const std::vector<FlowGraph>& graphs) {
 }
 
 void KernelBuilder::lay_out(Node moved) {
+  for (const auto* operands : {&moved.outputs, &moved.inputs}) {
+    for (Reg reg : *operands) moved.shadows |= code.registers[reg].shadow_bit();
+  }
   const Node& node = code.nodes.emplace_back(std::move(moved));
   Op& op = code.ops.emplace_back(code.lay_out(node, kernel.sites[node.site]));
   if (options.tracks_definedness) watch_division(op, code);

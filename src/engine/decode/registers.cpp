@@ -20,7 +20,12 @@ RegisterSet live_out(const FlowGraph& graph, const FlowBlock& block) {
 void leave_unset(const Op& op, Warp& warp, LaneMask lanes) {
   const OriginId origin = origin_at(*op.site, warp, Origin::Source::kRegister);
   for (Reg reg : op.node->outputs) {
-    for (unsigned lane : EachLane(lanes)) warp.put(reg, lane, {kPoison * 0x0101010101010101U, {~uint64_t{0}, origin}});
+    const Register& own = warp.code->registers[reg];
+    const unsigned size = own.bytes() / kLanes;
+    uint8_t* bytes = warp.cells<uint8_t>(own.place);
+    if (lanes == kAllLanes) std::memset(bytes, kPoison, own.bytes());
+    for (unsigned lane : EachLane(lanes == kAllLanes ? 0 : lanes)) std::memset(bytes + lane * size, kPoison, size);
+    warp.unset.fill(own, lanes, {~uint64_t{0}, origin});
   }
 }
 

@@ -50,6 +50,7 @@ class ErrorTracker {
         first_(graph.first_register),
         families_(builder.code.registers.size() - first_),
         float_sizes_(families_.size()),
+        matters_(families_.size()),
         errors_(families_.size(), kNoRegister) {
     std::iota(families_.begin(), families_.end(), 0);
   }
@@ -59,6 +60,7 @@ class ErrorTracker {
       for (const Node& node : block.nodes) survey(node);
     }
     for (size_t at = 0; at < families_.size(); ++at) float_sizes_[family(at)] |= float_sizes_[at];
+    find_registers_that_matter();
     for (FlowBlock& block : graph_.blocks) {
       nodes_.clear();
       for (Node& node : block.nodes) instrument(std::move(node));
@@ -102,7 +104,37 @@ class ErrorTracker {
   }
 
   unsigned float_sizes(Reg reg) { return can_hold_float(reg) ? float_sizes_[family(reg - first_)] : 0; }
-  bool tracked(Reg reg) { return float_sizes(reg) != 0; }
+  bool tracked(Reg reg) { return float_sizes(reg) != 0 && matters_[reg - first_]; }
+
+  // An error is judged only once it is in memory. Floats that end as integers or conditions need none. Those that end
+  // as halves do, to say where a NaN arose.
+  void find_registers_that_matter() {
+    std::vector<std::vector<const Node*>> definitions(families_.size());
+    std::vector<const Node*> open;
+    for (const FlowBlock& block : graph_.blocks) {
+      for (const Node& node : block.nodes) {
+        if (node.error == ErrorRule::kStore || node.error == ErrorRule::kAtomicAdd) open.push_back(&node);
+        const Facts& facts = builder_.kernel.sites[node.site].facts;
+        if (facts.is(Operation::kConvert) && facts.type == kTypeOf<float> &&
+            (facts.has(Modifier::kHalf) || facts.has(Modifier::kBfloat)))
+          open.push_back(&node);
+        const bool moves = node.error == ErrorRule::kCopy || node.error == ErrorRule::kShuffle;
+        if (!moves && (!is_arithmetic(node.error) || converts_integer(node.error))) continue;
+        for (Reg output : node.outputs) {
+          if (can_hold_float(output)) definitions[output - first_].push_back(&node);
+        }
+      }
+    }
+    while (!open.empty()) {
+      const Node& node = *open.back();
+      open.pop_back();
+      for (Reg input : node.inputs) {
+        if (float_sizes(input) == 0 || matters_[input - first_]) continue;
+        matters_[input - first_] = true;
+        open.insert(open.end(), definitions[input - first_].begin(), definitions[input - first_].end());
+      }
+    }
+  }
 
   Reg error_output(Reg reg) {
     if (!tracked(reg)) return builder_.new_register(bits(reg));
@@ -162,7 +194,10 @@ class ErrorTracker {
 
   void add_shadow(const Node& of, unsigned result_bits, std::vector<Reg> outputs, std::vector<Reg> inputs,
                   uint8_t elements = 0) {
-    const Handler run = rounding_error_handler(of.error, result_bits, bits(of.inputs[0]), builder_.options.vector_path);
+    const VectorPath path = builder_.options.vector_path;
+    const Handler run = is_arithmetic(of.error)
+                            ? rounding_error_handler(of.error, result_bits, inputs.size() / 2, bits(of.inputs[0]), path)
+                            : memory_error_handler(of.error, result_bits, elements, path);
     nodes_.push_back({.run = run,
                       .outputs = std::move(outputs),
                       .inputs = std::move(inputs),
@@ -188,7 +223,7 @@ class ErrorTracker {
     const bool produces = std::ranges::any_of(node.outputs, [&](Reg reg) { return tracked(reg); });
     if (node.role == Role::kStore) latest_stored_ = node.inputs.back();
     if (node.error == ErrorRule::kStore) return instrument_store(std::move(node));
-    if (node.error == ErrorRule::kAtomicAdd || (is_arithmetic(node.error) && !rounds_on_purpose(node))) {
+    if (node.error == ErrorRule::kAtomicAdd || (produces && is_arithmetic(node.error) && !rounds_on_purpose(node))) {
       return instrument_arithmetic(std::move(node));
     }
     if (node.error == ErrorRule::kShuffle) {
@@ -245,7 +280,6 @@ class ErrorTracker {
       declare_exact(result, node.site);
     } else {
       std::vector<Reg> values = node.inputs;
-      if (node.error == ErrorRule::kSelect) values.resize(2, values[0]);
       if (node.error == ErrorRule::kOpaque) values.resize(1);
       std::vector<Reg> operands = {node.outputs[0]};
       operands.insert(operands.end(), values.begin(), values.end());
@@ -260,6 +294,7 @@ class ErrorTracker {
   const Reg first_;
   std::vector<uint32_t> families_;
   std::vector<uint8_t> float_sizes_;  // 4 and 8, or-ed together.
+  std::vector<bool> matters_;
   std::vector<Reg> errors_;
   std::set<Reg> whole_numbers_, negated_wholes_;  // The results of floor and its kin.
   std::vector<Node> nodes_;

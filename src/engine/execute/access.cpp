@@ -29,25 +29,29 @@ void move_whole(uint8_t* to, const uint8_t* from, uint32_t width) {
   }
 }
 
-template <class T>
-bool all_lanes_full(const uint8_t* plane, const Access& access) {
-  T all = ~T{0};
-  for (uint32_t part = 0; part < access.width; part += sizeof(T)) {
-    for (uint32_t offset : access.offsets) all &= *reinterpret_cast<const T*>(plane + offset + part);
+template <uint32_t Width>
+void fill_scattered(uint8_t* plane, const Access& access, uint8_t value) {
+  std::array<uint8_t, kOctet * Width> filled;
+  filled.fill(value);
+  if ((access.follows | kOctetLeaders) == kAllLanes) {
+    for (unsigned lane = 0; lane < kLanes; lane += kOctet)
+      std::memcpy(plane + access.offsets[lane], &filled, sizeof filled);
+    return;
   }
-  return all == static_cast<T>(~T{0});
+  // Idle lanes have the offset of a lane that takes part, so no mask is needed.
+  for (uint32_t offset : access.offsets) std::memcpy(plane + offset, &filled, Width);
 }
 
-// Idle lanes have the offset of a lane that takes part, so no mask is needed.
 void fill_lanes(uint8_t* plane, const Access& access, uint8_t value) {
   plane += access.base;
   if (access.pattern != Access::Pattern::kScattered) {
+    if (access.span == 4 * kLanes) return simd::fill<4 * kLanes>(plane, value);
     std::memset(plane, value, access.span);
-  } else if (access.width == 4) {
-    for (uint32_t offset : access.offsets) *reinterpret_cast<uint32_t*>(plane + offset) = value * 0x01010101U;
-  } else {
-    for (unsigned lane : EachLane(access.lanes)) std::memset(plane + access.offsets[lane], value, access.width);
+    return;
   }
+  constexpr std::array kByWidth = {fill_scattered<1>, fill_scattered<2>, fill_scattered<4>, fill_scattered<8>,
+                                   fill_scattered<16>};
+  kByWidth[std::countr_zero(access.width)](plane, access, value);
 }
 
 }  // namespace
@@ -76,22 +80,41 @@ void write_datum(const Access& access, unsigned lane, const Datum& datum) {
 
 Request request_of(const Op& op, const Warp& warp, LaneMask lanes, AccessKind kind, uint32_t width) {
   Request request{kind, op.node->space, width, lanes, {}};
-  for (unsigned lane : EachLane(lanes)) request.addresses[lane] = warp.read(op.node->inputs[0], lane) + op.displacement;
+  const Register& reg = warp.code->registers[op.node->inputs[0]];
+  for (unsigned lane : EachLane(lanes))
+    request.addresses[lane] = warp.read_at(reg.place, reg.bits, lane) + op.displacement;
   return request;
 }
 
 bool is_set_beyond_prefix(const Access& access) {
   Storage& storage = *access.storage;
   const uint64_t end = access.base + access.span;
-  if (access.span <= 256 && storage.find_unset(access.base, end) == end) return true;
-  if (access.pattern != Access::Pattern::kScattered)
-    return access.span > 256 && storage.find_unset(access.base, end) == end;
-  const uint8_t* plane = storage.set_plane() + access.base;
-  return access.width >= 4 ? all_lanes_full<uint32_t>(plane, access) : all_lanes_full<uint8_t>(plane, access);
+  if (access.pattern != Access::Pattern::kScattered) return storage.find_unset(access.base, end) == end;
+  const uint64_t prefix = storage.set_prefix();
+  const uint8_t* plane = storage.set_plane();
+  const uint32_t unit = std::min(access.width, 4U), wanted = ~0U >> (32 - 8 * unit);
+  uint32_t all = wanted;
+  for (uint32_t part = 0; part < access.width; part += unit) {
+    for (const uint32_t offset : access.offsets) {
+      const uint64_t at = access.base + offset + part;
+      uint32_t word = 0;
+      std::memcpy(&word, plane + at, sizeof word);
+      all &= at + unit <= prefix ? wanted : word;
+    }
+  }
+  return all == wanted;
 }
 
 void prepare_store(const Op& op, Warp& warp, const Access& access) {
-  if (access.base + access.span > access.storage->set_prefix()) fill_lanes(access.storage->set_plane(), access, 0xFF);
+  Storage& storage = *access.storage;
+  const uint64_t prefix = storage.set_prefix(), end = access.base + access.span;
+  if (end > prefix) {
+    const bool lengthens =
+        access.base <= prefix && access.pattern != Access::Pattern::kScattered && is_exclusive(*warp.block, access);
+    // A buffer that is filled from the front needs no plane. A small storage keeps one, for scattered loads to test.
+    if (!lengthens || access.space != Space::kGlobal) fill_lanes(storage.set_plane(), access, 0xFF);
+    if (lengthens) storage.lengthen_prefix(end);
+  }
   note_store(op, warp, access);
 }
 
@@ -120,7 +143,12 @@ void load_data(const Op& op, Warp& warp, const Request& request, Data& data) {
   LaneMask skipped = request.lanes;
   for (const Access& access : resolve(op, warp, request)) {
     announce(*warp.block, access);
-    for (unsigned lane : EachLane(access.lanes)) data[lane] = read_datum(op, warp, access, lane);
+    const bool set = is_set(access);
+    for (unsigned lane : EachLane(access.lanes)) {
+      data[lane] = set ? Datum{} : read_datum(op, warp, access, lane);
+      if (set)
+        move_whole(data[lane].bytes.data(), access.storage->bytes() + access.base + access.offsets[lane], access.width);
+    }
     announce_done(*warp.block, access);
     skipped &= ~access.lanes;
   }
@@ -141,8 +169,14 @@ void store_data(const Op& op, Warp& warp, const Request& request, const Data& da
       attach_values(access, warp, places.data(), registers.size(), warp.code->registers[registers[0]].bits > 32);
     }
     announce(*warp.block, access);
-    note_store(op, warp, access);
-    for (unsigned lane : EachLane(access.lanes)) write_datum(access, lane, data[lane]);
+    bool set = true;
+    for (unsigned lane : EachLane(access.lanes)) set &= data[lane].unset == Datum{}.unset;
+    set ? prepare_store(op, warp, access) : note_store(op, warp, access);
+    for (unsigned lane : EachLane(access.lanes)) {
+      set ? move_whole(access.storage->bytes() + access.base + access.offsets[lane], data[lane].bytes.data(),
+                       access.width)
+          : write_datum(access, lane, data[lane]);
+    }
   }
 }
 

@@ -44,6 +44,11 @@ inline void announce_done(Block& block, const Access& access) {
   }
 }
 
+// Whether no other thread can be at the access's storage.
+inline bool is_exclusive(const Block& block, const Access& access) {
+  return access.space != Space::kGlobal || (block.runs_alone && !access.allocation->host_visible());
+}
+
 // Whether every byte of the access is set. May say no for bytes that are, if they straddle the storage's prefix.
 bool is_set_beyond_prefix(const Access& access);
 inline bool is_set(const Access& access) {

@@ -13,7 +13,53 @@ inline void spread_over_stacks(Access& access, uint32_t stack_bytes) {
   access.base += rebase(access);
 }
 
-[[gnu::noinline]] void fit_windows(Arrangement& arrangement) {
+// Where an access lies in its object.
+struct Placement {
+  Bounds bounds;
+  uint64_t offset = 0, span = 0;
+};
+
+// Makes one Access of lanes that all lie soundly in one storage, if they do. `distances` gets each from the first.
+template <class Address>
+inline bool arrange(const Op& op, Warp& warp, const Address* addresses, int64_t displacement, Space space,
+                    LaneMask lanes, uint32_t width, AccessKind kind, Access& access, Address* distances,
+                    Placement& placement) {
+  const Address first = addresses[first_lane(lanes)];
+  uint64_t address = first + displacement;
+  const Bounds& bounds = placement.bounds = find_bounds(op, warp, space, address);
+  const Allocation* allocation = bounds.target.allocation;
+  if (bounds.storage == nullptr || (kind != AccessKind::kLoad && is_read_only(bounds))) return false;
+  if (allocation != nullptr && allocation->freed) return false;
+
+  Address far = 0;
+  const uint32_t misalignment = width - 1;
+  for_all_lanes([&](unsigned lane) {
+    const Address distance = (addresses[lane] - first) & lane_filter<Address>(lanes, lane);
+    distances[lane] = distance;
+    access.offsets[lane] = distance;
+    far |= ((distance + Address{kReach}) & ~Address{2 * kReach - 1}) | (distance & misalignment);
+  });
+  if (far != 0 || (address & misalignment) != 0) return false;
+  describe_access(access, op, warp, bounds, lanes, width, kind);
+  const uint64_t offset = placement.offset = address - bounds.begin + rebase(access);
+  if (offset > bounds.target.size || access.span > bounds.target.size - offset) return false;
+  placement.span = access.span;
+  access.base = bounds.storage_offset + offset;
+  access.address = bounds.hardware_address + offset;
+  if (access.space == Space::kLocal) spread_over_stacks(access, warp.block->stack_bytes);
+  return true;
+}
+
+bool arrange_request(const Op& op, Warp& warp, const Request& request, Access& access) {
+  alignas(64) uint64_t distances[kLanes];
+  Placement placement;
+  return arrange(op, warp, request.addresses.data(), 0, request.space, request.lanes, request.width, request.kind,
+                 access, distances, placement);
+}
+
+}  // namespace
+
+void AccessCache::fit_windows(Arrangement& arrangement) {
   arrangement.windows = Arrangement::Windows::kUnfit;
   for (unsigned window = 0; window < kLanes / Arrangement::kWindowLanes; ++window) {
     const std::span offsets(arrangement.access.offsets + window * Arrangement::kWindowLanes, Arrangement::kWindowLanes);
@@ -26,40 +72,22 @@ inline void spread_over_stacks(Access& access, uint32_t stack_bytes) {
   arrangement.windows = Arrangement::Windows::kFit;
 }
 
-}  // namespace
-
 template <class Address>
 Arrangement* AccessCache::learn(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width,
                                 AccessKind kind) {
   const Address* addresses = warp.cells<Address>(place);
-  const Address first = addresses[first_lane(lanes)];
-  uint64_t address = first + op.displacement;
-  const Bounds bounds = find_bounds(op, warp, op.node->space, address);
-  const Allocation* allocation = bounds.target.allocation;
-  if (bounds.storage == nullptr || (kind != AccessKind::kLoad && is_read_only(bounds))) return nullptr;
-  if (allocation != nullptr && allocation->freed) return nullptr;
-
   AccessCache& cache = warp.block->accesses;
   Arrangement& arrangement = cache.entry_for(op);
   arrangement.key = 0;
   Access& access = arrangement.access;
-  Address far = 0;
-  const uint32_t misalignment = width - 1;
-  for_all_lanes([&](unsigned lane) {
-    const Address distance = (addresses[lane] - first) & lane_filter<Address>(lanes, lane);
-    reinterpret_cast<Address*>(arrangement.distances)[lane] = distance;
-    access.offsets[lane] = distance;
-    far |= ((distance + Address{kReach}) & ~Address{2 * kReach - 1}) | (distance & misalignment);
-  });
-  if (far != 0 || (address & misalignment) != 0) return nullptr;
-  describe_access(access, op, warp, bounds, lanes, width, kind);
-  const uint64_t offset = address - bounds.begin + rebase(access);
-  if (offset > bounds.target.size || access.span > bounds.target.size - offset) return nullptr;
-  arrangement.zero = first + op.displacement - offset;
-  arrangement.limit = bounds.target.size - access.span;
-  access.base = bounds.storage_offset + offset;
-  access.address = bounds.hardware_address + offset;
-  if (access.space == Space::kLocal) spread_over_stacks(access, warp.block->stack_bytes);
+  Placement placement;
+  auto* distances = reinterpret_cast<Address*>(arrangement.distances);
+  if (!arrange(op, warp, addresses, op.displacement, op.node->space, lanes, width, kind, access, distances, placement))
+    return nullptr;
+  const auto& [bounds, offset, span] = placement;
+  const Allocation* allocation = bounds.target.allocation;
+  arrangement.zero = addresses[first_lane(lanes)] + op.displacement - offset;
+  arrangement.limit = bounds.target.size - span;
   arrangement.storage_offset = access.base - offset;
   arrangement.hardware_address = bounds.hardware_address;
   access.arrangement = ++cache.learned_;
@@ -72,51 +100,19 @@ Arrangement* AccessCache::learn(const Op& op, Warp& warp, LaneMask lanes, uint32
   return &arrangement;
 }
 
-template <class Address>
-Arrangement* AccessCache::recognise(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width,
-                                    AccessKind kind) {
-  AccessCache& cache = warp.block->accesses;
-  Arrangement& arrangement = cache.entry_for(op);
-  Access& access = arrangement.access;
-  if (arrangement.key == op.at[Op::kCacheKey] && access.lanes == lanes) {
-    const Address *addresses = warp.cells<Address>(place),
-                  *distances = reinterpret_cast<Address*>(arrangement.distances);
-    const Address first = addresses[first_lane(lanes)], address = first + op.displacement,
-                  offset = address - arrangement.zero;
-    Address differs = 0;
-    if (lanes == kAllLanes) {
-      for_all_lanes([&](unsigned lane) { differs |= (addresses[lane] - first) ^ distances[lane]; });
-    } else {
-      for_all_lanes([&](unsigned lane) {
-        differs |= ((addresses[lane] - first) & lane_filter<Address>(lanes, lane)) ^ distances[lane];
-      });
-    }
-    if ((differs | (address & (width - 1))) == 0 && offset <= arrangement.limit) [[likely]] {
-      access.base = arrangement.storage_offset + offset;
-      access.address = arrangement.hardware_address + offset;
-      access.warp = warp.index;
-      access.site = access.blamed = op.site;
-      if (warp.depth != 0) access.blamed = warp.blame(op.site, lanes);
-      if (access.space == Space::kLocal) access.storage = warp.stacks.get();
-      if (arrangement.windows == Arrangement::Windows::kUntried) fit_windows(arrangement);
-      cache.latest_ = {&access, 1};
-      return &arrangement;
-    }
-  }
-  return cache.learn_[sizeof(Address) == 8](op, warp, lanes, place, width, kind);
-}
-
 AccessCache::AccessCache(const Code& code) : entries_(std::min(std::bit_ceil(code.cache_keys), kMostEntries)) {}
 
 void AccessCache::begin_launch(VectorPath path) {
-  recognise_ = {vectorised<recognise<uint32_t>>(path), vectorised<recognise<uint64_t>>(path)};
   learn_ = {vectorised<learn<uint32_t>>(path), vectorised<learn<uint64_t>>(path)};
   for (Arrangement& entry : entries_) entry.key = 0;
 }
 
 std::span<Access> AccessCache::resolve(const Op& op, Warp& warp, const Request& request) {
   const Block& block = *warp.block;
-  std::span<Access>& parts = latest_ = {parts_.data(), 0};
+  const bool whole = request.lanes != 0 && vectorised<arrange_request>(block.grid->machine.options().vector_path)(
+                                               op, warp, request, parts_[0]);
+  std::span<Access>& parts = latest_ = {parts_.data(), whole ? 1U : 0U};
+  if (whole) return parts;
   LaneMask faulty = 0;
   for (unsigned lane : EachLane(request.lanes)) {
     uint64_t address = request.addresses[lane];

@@ -7,11 +7,13 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/code/code.hpp"
 #include "engine/code/vector.hpp"
 #include "engine/execute/events.hpp"
+#include "engine/execute/warp.hpp"
 
 namespace warpwise::engine {
 
@@ -61,7 +63,21 @@ class AccessCache {
 
   // The fast way and the general way to make an instruction's Accesses. See access.hpp.
   Arrangement* locate(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width, AccessKind kind) {
-    return recognise_[op.at[Op::kCacheKey] & 1](op, warp, lanes, place, width, kind);
+    const uint32_t key = op.at[Op::kCacheKey];
+    Arrangement& arrangement = entry_for(op);
+    const bool known = arrangement.key == key && arrangement.access.lanes == lanes &&
+                       (key % 2 != 0 ? move_to<uint64_t>(arrangement, op, warp, place, width)
+                                     : move_to<uint32_t>(arrangement, op, warp, place, width));
+    if (!known) [[unlikely]]
+      return learn_[key % 2](op, warp, lanes, place, width, kind);
+    Access& access = arrangement.access;
+    access.warp = warp.index;
+    access.site = access.blamed = op.site;
+    if (warp.depth != 0) access.blamed = warp.blame(op.site, lanes);
+    if (access.space == Space::kLocal) access.storage = warp.stacks.get();
+    if (arrangement.windows == Arrangement::Windows::kUntried) fit_windows(arrangement);
+    latest_ = {&access, 1};
+    return &arrangement;
   }
   std::span<Access> resolve(const Op& op, Warp& warp, const Request& request);
 
@@ -73,19 +89,50 @@ class AccessCache {
  private:
   using Locator = Arrangement* (*)(const Op&, Warp&, LaneMask, uint32_t place, uint32_t width, AccessKind);
 
+  // Moves the arrangement to the addresses in the register, if they lie as it does and within its object.
   template <class Address>
-  static Arrangement* recognise(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width,
-                                AccessKind kind);
+  static bool move_to(Arrangement& arrangement, const Op& op, const Warp& warp, uint32_t place, uint32_t width);
+  static void fit_windows(Arrangement& arrangement);
   template <class Address>
   static Arrangement* learn(const Op& op, Warp& warp, LaneMask lanes, uint32_t place, uint32_t width, AccessKind kind);
   Arrangement& entry_for(const Op& op) { return entries_[op.at[Op::kCacheKey] / 2 & entry_mask_]; }
 
-  std::array<Locator, 2> recognise_{}, learn_{};  // For narrow and for wide addresses.
-  std::span<Access> latest_;                      // In an entry, or in `parts_`.
-  std::vector<Arrangement> entries_;              // A power of two of them.
+  std::array<Locator, 2> learn_{};    // For narrow and for wide addresses.
+  std::span<Access> latest_;          // In an entry, or in `parts_`.
+  std::vector<Arrangement> entries_;  // A power of two of them.
   uint32_t entry_mask_ = entries_.size() - 1;
   uint64_t learned_ = 0;
   std::array<Access, kLanes> parts_;
 };
+
+template <class Address>
+inline bool AccessCache::move_to(Arrangement& arrangement, const Op& op, const Warp& warp, uint32_t place,
+                                 uint32_t width) {
+  Access& access = arrangement.access;
+  const LaneMask lanes = access.lanes;
+  const Address *addresses = warp.cells<Address>(place), *distances = reinterpret_cast<Address*>(arrangement.distances);
+  Address first = 0, differs = 0;
+  if (lanes == kAllLanes) {
+    first = addresses[0];
+    for_all_lanes([&](unsigned lane) { differs |= (addresses[lane] - first) ^ distances[lane]; });
+  } else {
+    first = addresses[first_lane(lanes)];
+    for_all_lanes([&](unsigned lane) {
+      differs |= ((addresses[lane] - first) & lane_filter<Address>(lanes, lane)) ^ distances[lane];
+    });
+  }
+  const Address address = first + op.displacement, offset = address - arrangement.zero;
+  if ((differs | (address & (width - 1))) != 0 || offset > arrangement.limit) return false;
+  const uint64_t before = std::exchange(access.base, arrangement.storage_offset + offset);
+  access.address = arrangement.hardware_address + offset;
+  // One warp runs all the trips of a loop that strides over the grid, and the processor does not follow such strides.
+  if (sizeof(Address) == 8) {
+    const uint64_t ahead =
+        reinterpret_cast<uint64_t>(access.storage->bytes()) + access.base + 3 * (access.base - before);
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + 64));
+  }
+  return true;
+}
 
 }  // namespace warpwise::engine

@@ -77,9 +77,8 @@ void Block::fit_to_launch() {
       warp.index = at;
       warp.present = lanes_below(shape_.volume() - at * kLanes);
     }
-    blend[0] = vectorised<blend_lanes<uint32_t>>(options.vector_path);
-    blend[1] = vectorised<blend_lanes<uint64_t>>(options.vector_path);
   }
+  runs_alone = options.jobs == 1;
   const uint64_t extra = code.recursive ? kRecursionBytes + (config.stack_bytes + 15) / 16 * 16 * kRecursionFactor : 0;
   stack_bytes = std::min<uint64_t>(code.stack_bytes + extra, kLargestStack / 2);
   const uint64_t stacks_bytes = uint64_t{stack_bytes} * kLanes;

@@ -66,11 +66,11 @@ class Block {
 
   uint32_t live_warps = 0;   // A bit for each.
   uint32_t stack_bytes = 0;  // Of each thread.
+  bool runs_alone = false;   // The machine has no other thread to run blocks on.
 
   SharedMemory shared;
   AccessCache accesses;
-  alignas(64) uint64_t spill[kLanes];                           // Results on their way to some lanes of a register.
-  void (*blend[2])(void* to, const void* from, LaneMask) = {};  // For narrow and for wide registers.
+  alignas(64) uint64_t spill[kLanes];  // Results on their way to some lanes of a register.
 
   std::vector<BlockObserver*> global_observers, shared_observers, local_observers, sync_observers;
   std::vector<Launch::Tally> tallies;

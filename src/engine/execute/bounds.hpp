@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/code/simd.hpp"
 #include "engine/code/vector.hpp"
 #include "engine/execute/access.hpp"
 #include "engine/execute/grid.hpp"
@@ -94,10 +95,12 @@ inline int32_t rebase(Access& access) {
     varies |= offset;
     breaks_run |= (offset ^ (lane - first) * width) & filter;
   });
-  const LaneMask run = lanes >> first;
+  const LaneMask run = lanes >> first, linked = lanes & lanes << 1;
   if (varies == 0 || (breaks_run == 0 && (run & (run + 1)) == 0)) {
     access.pattern = varies == 0 ? Access::Pattern::kUniform : Access::Pattern::kConsecutive;
     access.span = varies == 0 ? width : width * std::popcount(lanes);
+    access.follows = varies == 0 ? 0 : linked;
+    access.repeats = varies == 0 ? linked : 0;
     return static_cast<int32_t>(origin);
   }
   int32_t least = 0, most = 0;
@@ -107,6 +110,17 @@ inline int32_t rebase(Access& access) {
   });
   if (least != 0)
     for_all_lanes([&](unsigned lane) { access.offsets[lane] -= least & lane_filter<uint32_t>(lanes, lane); });
+  simd::Integers follows{}, repeats{}, earlier{};
+  for (unsigned lane = 0; lane < kLanes; lane += simd::kWidth) {
+    const auto own = simd::load<simd::Integers>(access.offsets + lane);
+    const auto bits = simd::load<simd::Integers>(&kLaneBits<uint32_t>[lane]);
+    const simd::Integers step = own - __builtin_shufflevector(earlier, own, 7, 8, 9, 10, 11, 12, 13, 14);
+    follows |= (step == static_cast<int32_t>(width)) & bits;
+    repeats |= (step == 0) & bits;
+    earlier = own;
+  }
+  access.follows = simd::joined_bits(follows) & linked;
+  access.repeats = simd::joined_bits(repeats) & linked;
   access.pattern = Access::Pattern::kScattered;
   access.span = static_cast<uint32_t>(most) - least + width;
   return static_cast<int32_t>(origin) + least;

@@ -32,6 +32,9 @@ struct Access {
   uint32_t span;  // From `base` to the end of the last byte touched.
   uint32_t width;
   LaneMask lanes;
+  // The lanes that are `width` bytes after the lane before them, and those at the same address as it. Each is a hint
+  // that may leave lanes out.
+  LaneMask follows = 0, repeats = 0;
   Pattern pattern;
   AccessKind kind;
   Space space;   // Never generic. Loads of a kernel's parameters by name are no accesses.
@@ -51,6 +54,12 @@ struct Access {
   uint8_t elements, value_stride;
   uint8_t peer;  // Not 0 for the shared memory of another block of the cluster (addresses.hpp).
 };
+
+// Eight neighbouring lanes, which is one vector of words.
+inline constexpr unsigned kOctet = 8;
+inline constexpr LaneMask kOctetLeaders = 0x01010101;
+// Whether Access::follows or Access::repeats holds for the seven lanes after this one.
+constexpr bool begins_octet(LaneMask links, unsigned lane) { return (links >> lane & 0xFE) == 0xFE; }
 
 enum Events : uint32_t {
   kGlobalEvents = 1,  // Constant memory too.

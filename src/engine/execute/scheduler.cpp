@@ -49,15 +49,18 @@ inline bool take_next(Warp& warp, Group& next, uint32_t& limit) {
   return true;
 }
 
-[[gnu::always_inline]] inline void run_ops(const Step& step, Warp& warp, LaneMask lanes, bool always_plain) {
+[[gnu::always_inline]] inline void run_ops(const Step& step, Warp& warp, LaneMask lanes) {
   const Op *op = step.begin, *const end = step.end;
-  if (always_plain) {
-    for (; op != end; ++op) op->run(*op, warp, lanes);
-    return;
-  }
   if (!warp.detours.empty()) [[unlikely]]
     end_detours(warp, &step - warp.code->steps.data(), lanes);
-  for (; op != end; ++op) (warp.unset.any() || warp.traced != 0 ? run_carefully : op->run)(*op, warp, lanes);
+  for (; warp.traced != 0 && op != end; ++op) run_carefully(*op, warp, lanes);
+  for (; op != end; ++op) {
+    if (warp.unset.may_concern(*op->node)) [[unlikely]] {
+      run_with_shadows(*op, warp, lanes);
+    } else {
+      op->run(*op, warp, lanes);
+    }
+  }
 }
 
 // Readies the deferred groups, and says whether any group can run.
@@ -135,7 +138,7 @@ Block::State Block::run_slice() {
 }
 
 [[gnu::always_inline]] inline LaneMask Block::branch(Warp& warp, const Step& step, LaneMask lanes) {
-  if (warp.unset.any()) [[unlikely]]
+  if (warp.unset.may_concern(*step.end->node)) [[unlikely]]
     examine_branch(warp, &step - code.steps.data(), lanes);
   return warp.predicate(step.end->at[0]) & lanes;
 }
@@ -143,35 +146,39 @@ Block::State Block::run_slice() {
 void Block::run_group(Warp& warp, Group group, uint32_t limit) {
   warp.depth = group.depth;
   const Step* const steps = code.steps.data();
-  const bool always_plain = !grid->machine.options().tracks_definedness && warp.traced == 0;
+  Launch::Tally* const all_tallies = tallies.data();
+  const bool observed = !step_observers_.empty();
   for (uint32_t count = lane_count(group.lanes);;) {
     const Step& step = steps[group.step];
     const LaneMask lanes = group.lanes;
-    ++tallies[group.step].executions;
-    tallies[group.step].lanes += count;
+    Launch::Tally& tally = all_tallies[group.step];
+    ++tally.executions;
+    tally.lanes += count;
     warp.instructions += step.instructions;
-    for (BlockObserver* observer : step_observers_) observer->on_step(group.step, warp.index, lanes);
-    run_ops(step, warp, lanes, always_plain);
+    if (observed) [[unlikely]] {
+      for (BlockObserver* observer : step_observers_) observer->on_step(group.step, warp.index, lanes);
+    }
+    run_ops(step, warp, lanes);
 
     uint32_t next = step.next;
     switch (step.control) {
-      case Control::kBranch:
-        if (const LaneMask taken = branch(warp, step, lanes); taken == lanes) {
-          next = step.taken;
-        } else if (taken != 0) {
-          if (step.end->site->cost == Cost::kBranch) {
-            for (BlockObserver* observer : divergence_observers_) {
-              observer->on_divergence(*step.end->site, warp.index, taken, lanes & ~taken);
-            }
+      [[likely]] case Control::kBranch : if (const LaneMask taken = branch(warp, step, lanes); taken == lanes) {
+        next = step.taken;
+      }
+      else if (taken != 0) {
+        if (step.end->site->cost == Cost::kBranch) {
+          for (BlockObserver* observer : divergence_observers_) {
+            observer->on_divergence(*step.end->site, warp.index, taken, lanes & ~taken);
           }
-          const uint32_t later = std::max(step.taken, step.next);
-          next = std::min(step.taken, step.next);
-          group.lanes = next == step.taken ? taken : lanes & ~taken;
-          count = lane_count(group.lanes);
-          warp.add({later, lanes & ~group.lanes, group.depth});
-          limit = std::min(limit, later);
         }
-        break;
+        const uint32_t later = std::max(step.taken, step.next);
+        next = std::min(step.taken, step.next);
+        group.lanes = next == step.taken ? taken : lanes & ~taken;
+        count = lane_count(group.lanes);
+        warp.add({later, lanes & ~group.lanes, group.depth});
+        limit = std::min(limit, later);
+      }
+      break;
       case Control::kCollective:
         if (meets_at_once(warp, step, lanes)) break;
         group.state = Group::State::kAtCollective;

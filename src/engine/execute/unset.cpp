@@ -114,6 +114,11 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
     return;
   }
 
+  if (node.role == Role::kCopy && registers[node.outputs[0]].bits == registers[node.inputs[0]].bits) {
+    warp.unset.copy(registers[node.outputs[0]], registers[node.inputs[0]], lanes);
+    return op.run(op, warp, lanes);
+  }
+
   const bool moves = node.flow == Flow::kMoveBits || node.flow == Flow::kMoveValues;
   std::array<LaneShadows, 4> storage;
   const std::span<LaneShadows> results(storage.data(), moves ? node.outputs.size() : 1);
@@ -131,7 +136,9 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
   }
   for (size_t at = 0; at < node.outputs.size(); ++at) {
     const LaneShadows& result = results[moves ? at : 0];
-    for (unsigned lane : EachLane(lanes)) warp.unset.set(registers[node.outputs[at]], lane, result[lane]);
+    const LaneMask affected = node.flow == Flow::kWholeWarp || node.control == Control::kCollective ? lanes : spoiled;
+    warp.unset.clear(registers[node.outputs[at]], lanes & ~affected);
+    for (unsigned lane : EachLane(affected)) warp.unset.set(registers[node.outputs[at]], lane, result[lane]);
   }
   op.run(op, warp, lanes);
 }

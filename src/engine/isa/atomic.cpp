@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "engine/execute/access.hpp"
+#include "engine/execute/grid.hpp"
 #include "engine/execute/unset.hpp"
 #include "engine/isa/async.hpp"
 #include "engine/isa/float_format.hpp"
@@ -31,8 +32,7 @@ uint64_t compare_and_swap(const uint64_t* in, uint32_t) { return in[0] == in[1] 
 // The mode is the space. In global memory, single precision flushes subnormals (PTX ISA, "atom").
 uint64_t add_floats(const uint64_t* in, uint32_t space) {
   const auto flush = [&](float a) {
-    return static_cast<Space>(space) == Space::kGlobal && std::fpclassify(a) == FP_SUBNORMAL ? std::copysign(0.0F, a)
-                                                                                             : a;
+    return static_cast<Space>(space) == Space::kGlobal && std::abs(a) < 0x1p-126F ? std::copysign(0.0F, a) : a;
   };
   const auto value = [&](uint64_t bits) { return flush(std::bit_cast<float>(static_cast<uint32_t>(bits))); };
   const float sum = flush(value(in[0]) + value(in[1]));
@@ -108,18 +108,18 @@ std::span<Access> locate_atomic(const Op& op, Warp& warp, LaneMask lanes, uint32
   return parts;
 }
 
-// Returns the old value. Only this thread can reach its cluster's shared memory.
-template <class T, bool Adds>
-inline T update(T& place, const Access& access, const Node& node, T a, T b, bool& changed) {
-  const bool exclusive = access.space != Space::kGlobal;
-  if (Adds) {
+constexpr Scalar kAddIntegers = combine<std::plus<>>;
+
+// Returns the old value.
+template <class T, Scalar Meaning>
+inline T update(T& place, bool exclusive, const Node& node, uint32_t mode, T a, T b, bool& changed) {
+  if (Meaning == kAddIntegers) {
     changed |= a != 0;
     return exclusive ? std::exchange(place, place + a) : std::atomic_ref(place).fetch_add(a);
   }
   for (T old = std::atomic_ref(place).load();;) {
     const uint64_t inputs[] = {old, a, b};
-    const auto updated =
-        static_cast<T>(node.scalar(inputs, node.mode != 0 ? node.mode : static_cast<uint32_t>(access.space)));
+    const auto updated = static_cast<T>((Meaning == Scalar{} ? node.scalar : Meaning)(inputs, mode));
     if (updated == old) return old;
     changed = true;
     if (exclusive) return std::exchange(place, updated);
@@ -127,7 +127,21 @@ inline T update(T& place, const Access& access, const Node& node, T a, T b, bool
   }
 }
 
-template <class T, bool Adds>
+// Lanes that add to one counter take their turns in one update.
+template <class T>
+bool add_together(T& place, LaneMask lanes, Input<T> addends, Cell<T>* olds) {
+  T total = 0, any = 0;
+  for (unsigned lane : EachLane(lanes)) {
+    any |= addends[lane];
+    olds[lane] = std::exchange(total, total + addends[lane]);
+  }
+  const T before = std::atomic_ref(place).fetch_add(total);
+  for (unsigned lane : EachLane(lanes)) olds[lane] += before;
+  return any != 0;
+}
+
+// `Meaning` is the node's own, for those that are worth inlining, or null.
+template <class T, Scalar Meaning>
 void run_atomic(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
   Cell<T>* olds = warp.cells<Cell<T>>(op.at[0]);
@@ -135,19 +149,27 @@ void run_atomic(const Op& op, Warp& warp, LaneMask lanes) {
   LaneMask unset_operands = 0;
   for (size_t at = 1; at < node.inputs.size() && warp.unset.any(); ++at)
     unset_operands |= warp.unset_lanes(node.inputs[at]);
-  for (Access& access : locate_atomic(op, warp, lanes, sizeof(T))) {
+  for (Access& access :
+       vectorised<locate_atomic>(warp.block->grid->machine.options().vector_path)(op, warp, lanes, sizeof(T))) {
     announce(*warp.block, access);
     const bool all_set = (unset_operands & access.lanes) == 0 && is_set(access);
-    bool changed = false;
+    const bool exclusive = is_exclusive(*warp.block, access);
+    const uint32_t mode = node.mode != 0 ? node.mode : static_cast<uint32_t>(access.space);
     uint8_t* bytes = access.storage->bytes() + access.base;
-    const auto update_lane = [&](unsigned lane) {
-      olds[lane] =
-          update<T, Adds>(*reinterpret_cast<T*>(bytes + access.offsets[lane]), access, node, a[lane], b[lane], changed);
+    const auto update_lane = [=, &node, offsets = access.offsets](unsigned lane, bool& changed) {
+      olds[lane] = update<T, Meaning>(*reinterpret_cast<T*>(bytes + offsets[lane]), exclusive, node, mode, a[lane],
+                                      b[lane], changed);
     };
-    if (all_set) {
-      for (unsigned lane : EachLane(access.lanes)) update_lane(lane);
+    bool changed = false;
+    if (!all_set) {
+      bool changed_here = false;
+      for (unsigned lane : EachLane(access.lanes))
+        update_unset(op, warp, access, lane, [&, update_lane] { update_lane(lane, changed_here); });
+      changed = changed_here;
+    } else if (Meaning == kAddIntegers && access.pattern == Access::Pattern::kUniform) {
+      changed = add_together(*reinterpret_cast<T*>(bytes), access.lanes, a, olds);
     } else {
-      for (unsigned lane : EachLane(access.lanes)) update_unset(op, warp, access, lane, [&] { update_lane(lane); });
+      for (unsigned lane : EachLane(access.lanes)) update_lane(lane, changed);
     }
     if (changed) note_store(op, warp, access);
     access.changed = changed;
@@ -192,7 +214,10 @@ Handler handler_for(Decoder& d, Type type, Scalar meaning) {
   Handler run = run_wide_atomic;
   if (type.bits == 128) return run;
   d.dispatch<uint16_t, uint32_t, uint64_t>({Type::Class::kUnsigned, type.bits}, [&]<class T>() {
-    run = meaning == combine<std::plus<>> ? run_atomic<T, true> : run_atomic<T, false>;
+    constexpr Scalar kAddFloats = sizeof(T) == 8 ? add_doubles : add_floats;
+    run = meaning == kAddIntegers ? run_atomic<T, kAddIntegers>
+          : meaning == kAddFloats ? run_atomic<T, kAddFloats>
+                                  : run_atomic<T, nullptr>;
   });
   return run;
 }

@@ -12,42 +12,56 @@ constexpr Type kWord = kTypeOf<uint32_t>;
 constexpr uint64_t kNotFound = 0xFFFFFFFF;
 
 // Of a field's position and length, the 32-bit forms read only the low byte.
-uint64_t field_amount(uint64_t amount, uint64_t width) { return width == 32 ? amount & 0xFF : amount; }
+uint32_t field_amount(uint32_t amount, uint32_t width) { return width == 32 ? amount & 0xFF : amount; }
 
-uint64_t extract_field(const uint64_t* in, IntegerFormat format) {
-  const uint64_t width = format.bits, start = field_amount(in[1], width), length = field_amount(in[2], width);
-  const uint64_t kept = start < width ? std::min(length, width - start) : 0;
-  const uint64_t field = kept != 0 ? in[0] >> start & low_ones(kept) : 0;
-  const bool negative = format.is_signed && length != 0 && (in[0] >> std::min(start + length - 1, width - 1) & 1) != 0;
-  return negative ? field | ~low_ones(kept) : field;
+template <class T>
+T ones(uint32_t count) {
+  return count >= 8 * sizeof(T) ? ~T{0} : (T{1} << count % (8 * sizeof(T))) - 1;
 }
 
-uint64_t insert_field(const uint64_t* in, uint32_t width) {
-  const uint64_t start = field_amount(in[2], width);
-  if (start >= width) return in[1];
-  const uint64_t field = low_ones(field_amount(in[3], width)) << start;
-  return (in[1] & ~field) | (in[0] << start & field);
+template <class T, bool Signed>
+T extract_field(T a, uint32_t position, uint32_t size) {
+  constexpr uint32_t kWidth = 8 * sizeof(T);
+  const uint32_t start = std::min(field_amount(position, kWidth), kWidth),
+                 length = std::min(field_amount(size, kWidth), kWidth);
+  const T kept = ones<T>(std::min(length, kWidth - start)), field = a >> start % kWidth & kept;
+  const T sign = Signed && length != 0 ? a >> std::min(start + length - 1, kWidth - 1) & 1 : 0;
+  return field | ((0 - sign) & ~kept);
 }
 
-uint64_t reverse_bits(const uint64_t* in, uint32_t width) {
-  uint64_t bits = __builtin_bswap64(in[0]);
-  bits = (bits & 0x0F0F0F0F0F0F0F0F) << 4 | (bits >> 4 & 0x0F0F0F0F0F0F0F0F);
-  bits = (bits & 0x3333333333333333) << 2 | (bits >> 2 & 0x3333333333333333);
-  bits = (bits & 0x5555555555555555) << 1 | (bits >> 1 & 0x5555555555555555);
-  return bits >> (64 - width);
+template <class T>
+T insert_field(T a, T b, uint32_t position, uint32_t size) {
+  constexpr uint32_t kWidth = 8 * sizeof(T);
+  const uint32_t start = field_amount(position, kWidth);
+  const T field = start < kWidth ? ones<T>(field_amount(size, kWidth)) << start % kWidth : 0;
+  return (b & ~field) | (a << start % kWidth & field);
 }
 
-uint64_t count_ones(const uint64_t* in, uint32_t) { return std::popcount(in[0]); }
-uint64_t count_leading_zeros(const uint64_t* in, uint32_t width) { return std::countl_zero(in[0]) - (64 - width); }
+template <class T>
+T reverse_bits(T bits) {
+  constexpr T kAll = ~T{0};
+  bits = sizeof(T) == 8 ? __builtin_bswap64(bits) : __builtin_bswap32(bits);
+  bits = (bits & kAll / 17) << 4 | (bits >> 4 & kAll / 17);
+  bits = (bits & kAll / 5) << 2 | (bits >> 2 & kAll / 5);
+  return (bits & kAll / 3) << 1 | (bits >> 1 & kAll / 3);
+}
 
-uint64_t permute_bytes(const uint64_t* in, uint32_t) {
-  const uint64_t bytes = in[1] << 32 | in[0];
-  uint64_t result = 0;
-  for (unsigned at = 0; at < 4; ++at) {
-    const uint64_t selector = in[2] >> 4 * at, byte = bytes >> 8 * (selector & 7) & 0xFF;
-    result |= ((selector & 8) != 0 ? (byte >> 7) * 0xFF : byte) << 8 * at;
-  }
-  return result;
+template <class T>
+uint32_t count_ones(T a) {
+  return std::popcount(a);
+}
+template <class T>
+uint32_t count_leading_zeros(T a) {
+  return std::countl_zero(a);
+}
+
+uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selectors) {
+  const auto chosen = [=](unsigned at) {
+    const uint32_t selector = selectors >> 4 * at,
+                   byte = ((selector & 4) != 0 ? high : low) >> 8 * (selector & 3) & 0xFF;
+    return ((selector & 8) != 0 ? (byte >> 7) * 0xFF : byte) << 8 * at;
+  };
+  return chosen(0) | chosen(1) | chosen(2) | chosen(3);
 }
 
 // Each mode of prmt stands for four selectors, of which c chooses one.
@@ -58,15 +72,11 @@ uint64_t selector_for_mode(const uint64_t* in, uint32_t mode) {
   return kSelectors[mode][in[0] % 4];
 }
 
-struct FindMode {
-  IntegerFormat format;
-  bool gives_shift;
-};
 // The highest bit that is not a copy of the sign.
-uint64_t find_highest(const uint64_t* in, FindMode mode) {
-  const __int128 value = mode.format.value(in[0]);
-  const uint64_t width = std::bit_width(static_cast<uint64_t>(value < 0 ? ~value : value));
-  return width == 0 ? kNotFound : mode.gives_shift ? mode.format.bits - width : width - 1;
+template <class T, bool GivesShift>
+uint32_t find_highest(T a) {
+  const uint32_t width = std::bit_width(static_cast<std::make_unsigned_t<T>>(a < 0 ? ~a : a));
+  return width == 0 ? kNotFound : GivesShift ? 8 * sizeof(T) - width : width - 1;
 }
 
 // The nth set bit of a mask, counting up or down from a base. The zeroth is the base itself.
@@ -101,27 +111,26 @@ uint64_t field_mask(const uint64_t* in, uint32_t wraps) {
 }
 
 void bfe(Decoder& d) {
-  const Type type = d.take_type();
-  const std::vector<Reg> inputs = {d.input(1, type), d.input(2, kWord), d.input(3, kWord)};
-  scalar<extract_field>(d, IntegerFormat::of(type), d.output(0, type), inputs, Flow::kMoveBits).steering = 2 | 4;
+  d.dispatch<int32_t, uint32_t, int64_t, uint64_t>(d.take_type(), [&]<class T>() {
+    d.lanewise<extract_field<std::make_unsigned_t<T>, std::is_signed_v<T>>>(Flow::kMoveBits).steering = 2 | 4;
+  });
 }
 
 void bfi(Decoder& d) {
-  const Type type = d.take_type();
-  d.scalar(insert_field, d.output(0, type), {d.input(1, type), d.input(2, type), d.input(3, kWord), d.input(4, kWord)},
-           type.bits, Flow::kMoveBits)
-      .steering = 4 | 8;
+  d.dispatch<uint32_t, uint64_t>(d.take_type(),
+                                 [&]<class T>() { d.lanewise<insert_field<T>>(Flow::kMoveBits).steering = 4 | 8; });
 }
 
 void brev(Decoder& d) {
-  const Type type = d.take_type();
-  d.scalar(reverse_bits, d.output(0, type), {d.input(1, type)}, type.bits, Flow::kMoveBits);
+  d.dispatch<uint32_t, uint64_t>(d.take_type(), [&]<class T>() { d.lanewise<reverse_bits<T>>(Flow::kMoveBits); });
 }
 
-template <Scalar Count>
-void count(Decoder& d) {
-  const Type type = d.take_type();
-  d.scalar(Count, d.output(0, kWord), {d.input(1, type)}, type.bits);
+void popc(Decoder& d) {
+  d.dispatch<uint32_t, uint64_t>(d.take_type(), [&]<class T>() { d.lanewise<count_ones<T>>(); });
+}
+
+void clz(Decoder& d) {
+  d.dispatch<uint32_t, uint64_t>(d.take_type(), [&]<class T>() { d.lanewise<count_leading_zeros<T>>(); });
 }
 
 void prmt(Decoder& d) {
@@ -131,14 +140,14 @@ void prmt(Decoder& d) {
     const Reg choice = std::exchange(selector, d.temporary(32));
     d.scalar(selector_for_mode, selector, {choice}, *mode);
   }
-  d.scalar(permute_bytes, d.output(0, type), {d.input(1, type), d.input(2, type), selector}, 0, Flow::kMoveBits)
+  d.lanewise<permute_bytes>(d.output(0, type), {d.input(1, type), d.input(2, type), selector}, Flow::kMoveBits)
       .steering = 4;
 }
 
 void bfind(Decoder& d) {
-  const Type type = d.take_type();
-  scalar<find_highest>(d, FindMode{IntegerFormat::of(type), d.take("shiftamt")}, d.output(0, kWord),
-                       {d.input(1, type)});
+  d.dispatch<int32_t, uint32_t, int64_t, uint64_t>(d.take_type(), [&]<class T>() {
+    d.take("shiftamt") ? d.lanewise<find_highest<T, true>>() : d.lanewise<find_highest<T, false>>();
+  });
 }
 
 void fns(Decoder& d) {
@@ -162,8 +171,8 @@ constexpr Opcode kOpcodes[] = {
     {"bfe", Operation::kBitField, Cost::kInteger, bfe},
     {"bfi", Operation::kBitField, Cost::kInteger, bfi},
     {"brev", Operation::kPermuteBits, Cost::kSpecialFunction, brev},
-    {"popc", Operation::kCountBits, Cost::kSpecialFunction, count<count_ones>},
-    {"clz", Operation::kCountBits, Cost::kSpecialFunction, count<count_leading_zeros>},
+    {"popc", Operation::kCountBits, Cost::kSpecialFunction, popc},
+    {"clz", Operation::kCountBits, Cost::kSpecialFunction, clz},
     {"prmt", Operation::kPermuteBits, Cost::kInteger, prmt},
     {"bfind", Operation::kCountBits, Cost::kSpecialFunction, bfind},
     {"fns", Operation::kCountBits, Cost::kInteger, fns},

@@ -8,15 +8,15 @@
 namespace warpwise::engine::integer {
 namespace {
 
-struct CarryMode {
-  uint8_t bits;
-  bool subtracts, gives_carry;
-};
-
-uint64_t add_with_flag(const uint64_t* in, CarryMode mode) {
-  const uint64_t addend = (mode.subtracts ? ~in[1] : in[1]) & low_ones(mode.bits);
-  const unsigned __int128 sum = static_cast<unsigned __int128>(in[0]) + addend + (in[2] & 1);
-  return static_cast<uint64_t>(mode.gives_carry ? sum >> mode.bits : sum);
+// `flip` is all ones for a subtraction.
+template <class T>
+T sum_with_flag(T a, T b, uint32_t flag, T flip) {
+  return a + (b ^ flip) + (flag & 1);
+}
+template <class T>
+uint32_t carry_of(T a, T b, uint32_t flag, T flip) {
+  const T addend = b ^ flip;
+  return ((a & addend) | ((a | addend) & ~sum_with_flag(a, b, flag, flip))) >> (8 * sizeof(T) - 1);
 }
 
 // addc, subc and madc.
@@ -29,11 +29,13 @@ bool uses_carry(const Decoder& d) { return reads_carry(d) || d.has("cc"); }
 void add_with_carry(Decoder& d, Type type, Reg a, Reg b, bool subtracts) {
   if (type.bits < 32) d.refuse();
   if (type.bits == 64) d.site().cost = Cost::kIntegerWide;
-  const std::vector<Reg> inputs = {a, b, reads_carry(d) ? d.carry() : d.constant(subtracts ? 1 : 0, 32)};
-  const auto bits = static_cast<uint8_t>(type.bits);
-  const Reg sum = d.temporary(bits);
-  scalar<add_with_flag>(d, CarryMode{bits, subtracts, false}, sum, inputs, Flow::kUpward);
-  if (d.take("cc")) scalar<add_with_flag>(d, CarryMode{bits, subtracts, true}, d.carry(), inputs);
+  const std::vector<Reg> inputs = {a, b, reads_carry(d) ? d.carry() : d.constant(subtracts ? 1 : 0, 32),
+                                   d.constant(subtracts ? low_ones(type.bits) : 0, type.bits)};
+  const Reg sum = d.temporary(type.bits);
+  d.dispatch<uint32_t, uint64_t>({Type::Class::kUnsigned, type.bits}, [&]<class T>() {
+    d.lanewise<sum_with_flag<T>>(sum, inputs, Flow::kUpward);
+    if (d.take("cc")) d.lanewise<carry_of<T>>(d.carry(), inputs);
+  });
   d.copy(d.output(0, type), sum);
 }
 

@@ -8,13 +8,21 @@
 namespace warpwise::engine {
 namespace {
 
+// 16-bit values compare in the upper halves of their cells, which takes no packing.
 template <class T>
-bool equal(T a, T b) {
-  return a == b;
+Cell<T> ranked(Cell<T> a) {
+  if constexpr (sizeof(T) == 2) return a << 16;
+  return a;
 }
 template <class T>
-bool less(T a, T b) {
-  return a < b;
+bool equal(Cell<T> a, Cell<T> b) {
+  return ranked<T>(a) == ranked<T>(b);
+}
+template <class T>
+bool less(Cell<T> a, Cell<T> b) {
+  using Whole =
+      std::conditional_t<std::is_same_v<T, int16_t>, int32_t, std::conditional_t<sizeof(T) == 2, uint32_t, T>>;
+  return static_cast<Whole>(ranked<T>(a)) < static_cast<Whole>(ranked<T>(b));
 }
 template <class T>
 bool less_or_equal(T a, T b) {
@@ -29,8 +37,11 @@ bool unordered(T a, T b) {
   return std::isunordered(a, b);
 }
 template <class T>
-T choice(T a, T b, bool first) {
-  return first ? a : b;
+void choose(const Op& op, Warp& warp, LaneMask lanes) {
+  const Input<T> a(warp, op.at[1]), b(warp, op.at[2]);
+  const LaneMask first = warp.predicate(op.at[3]);
+  write_lanes<T>(warp, op.at[0], lanes,
+                 [=](unsigned lane) { return b[lane] ^ ((a[lane] ^ b[lane]) & lane_filter<T>(first, lane)); });
 }
 
 // Every comparison is one of five tests, perhaps with its operands swapped or its result negated.
@@ -75,7 +86,8 @@ Handler test_handler(Decoder& d, Comparison::Test test) {
   if (test == Comparison::kLess) return d.handler<Lanewise<less<T>>::run>();
   if constexpr (std::is_floating_point_v<T>) {
     if (test == Comparison::kLessOrEqual) return d.handler<Lanewise<less_or_equal<T>>::run>();
-    return test == Comparison::kUnordered ? Lanewise<unordered<T>>::run : Lanewise<less_or_greater<T>>::run;
+    return test == Comparison::kUnordered ? d.handler<Lanewise<unordered<T>>::run>()
+                                          : d.handler<Lanewise<less_or_greater<T>>::run>();
   }
   d.refuse();
 }
@@ -132,8 +144,8 @@ void setp(Decoder& d) {
 }
 
 void select(Decoder& d, Reg to, Reg a, Reg b, Reg first) {
-  Node& node = d.bits(to) > 32 ? d.lanewise<choice<uint64_t>>(to, {a, b, first}, Flow::kMoveValues)
-                               : d.lanewise<choice<uint32_t>>(to, {a, b, first}, Flow::kMoveValues);
+  const Handler run = d.bits(to) > 32 ? d.handler<choose<uint64_t>>() : d.handler<choose<uint32_t>>();
+  Node& node = d.emit(run, {to}, {a, b, first}, Flow::kMoveValues);
   node.steering = 4;
   node.error = ErrorRule::kCopy;
 }

@@ -136,10 +136,11 @@ void from_integer(Decoder& d, FloatType to, Type from) {
 
 template <class From>
 Handler truncation_handler(Decoder& d, Type to) {
-  if (to == kTypeOf<int32_t>) return d.handler<Lanewise<truncated<int32_t, From>>::run>();
   Handler run = nullptr;
-  d.dispatch<int8_t, uint8_t, int16_t, uint16_t, uint32_t, int64_t, uint64_t>(
-      to, [&]<class T>() { run = Lanewise<truncated<T, From>>::run; });
+  d.dispatch<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(to, [&]<class T>() {
+    run = Lanewise<truncated<T, From>>::run;
+    if constexpr (sizeof(T) == 4) run = d.handler<Lanewise<truncated<T, From>>::run>();
+  });
   return run;
 }
 

@@ -13,13 +13,13 @@ using Kind = ptx::Operand::Kind;
 
 void run_scalar(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
-  std::array<uint64_t, Op::kOperands> inputs{};
-  for (unsigned lane : EachLane(lanes)) {
-    for (size_t at = 0; at < node.inputs.size(); ++at) {
-      inputs[at] = warp.read_at(op.at[1 + at], warp.code->registers[node.inputs[at]].bits, lane);
-    }
-    warp.write_at(op.at[0], warp.code->registers[node.outputs[0]].bits, lane, node.scalar(inputs.data(), node.mode));
+  uint64_t inputs[kLanes][Op::kOperands];
+  for (size_t at = 0; at < node.inputs.size(); ++at) {
+    const unsigned bits = warp.code->registers[node.inputs[at]].bits;
+    for (unsigned lane : EachLane(lanes)) inputs[lane][at] = warp.read_at(op.at[1 + at], bits, lane);
   }
+  const unsigned bits = warp.code->registers[node.outputs[0]].bits;
+  for (unsigned lane : EachLane(lanes)) warp.write_at(op.at[0], bits, lane, node.scalar(inputs[lane], node.mode));
 }
 
 // Never destroyed: a program may launch kernels from the destructors of its own statics.

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <numbers>
 
+#include "engine/isa/approximate.hpp"
 #include "engine/isa/halves.hpp"
 #include "engine/isa/mode.hpp"
 
@@ -117,24 +117,11 @@ float quick_quotient(float a, float b) {
   return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
 }
 
-// The hardware first turns the angle into a float number of revolutions, which is why large angles lose digits.
-double reduced_angle(float a) {
-  constexpr double kCircle = 2 * std::numbers::pi;
-  const double exact = double{a} * static_cast<float>(1 / kCircle);
-  const double revolutions = to_double(kF32, round_double(kF32, exact, {Rounding::kZero}));
-  return std::copysign(std::abs(revolutions) - std::trunc(std::abs(revolutions)), a) * kCircle;
-}
-float sine(float a) { return canonical(static_cast<float>(std::sin(reduced_angle(a)))); }
-float cosine(float a) { return canonical(static_cast<float>(std::cos(reduced_angle(a)))); }
-float logarithm(float a) { return canonical(std::log2(a)); }
-float power_of_two(float a) { return canonical(std::exp2(a)); }
-float hyperbolic_tangent(float a) { return canonical(std::tanh(a)); }
-
 // The .approx.ftz forms on doubles read and write only the upper word.
 template <double (*Meaning)(double)>
 double on_upper_word(double a) {
   const auto upper_word = [](double value) {
-    const uint64_t kept = std::fpclassify(value) == FP_SUBNORMAL ? layout_of(kF64).sign() : ~low_ones(32);
+    const uint64_t kept = std::abs(value) < std::numeric_limits<double>::min() ? layout_of(kF64).sign() : ~low_ones(32);
     return std::bit_cast<double>(std::bit_cast<uint64_t>(value) & kept);
   };
   const double result = Meaning(upper_word(a));
@@ -150,7 +137,7 @@ struct ArithmeticMode {
 // The detail is the handler that rounds to nearest.
 void run_directed(const Op& op, Warp& warp, LaneMask lanes) {
   const RoundingScope scope(unpack_mode<ArithmeticMode>(op.node->mode).rounding);
-  std::any_cast<Handler>(op.node->detail)(op, warp, lanes);
+  (*std::any_cast<Handler>(&op.node->detail))(op, warp, lanes);
 }
 
 // Emits the node that computes on floats or doubles, from its result and its inputs.
@@ -266,17 +253,15 @@ void either(Decoder& d, FloatType type, ErrorRule rule) {
   compute(d, type, kArity<ForFloat>, rule, handler_for<ForFloat, Others...>(d, type));
 }
 
-// These call the C library, so no vector path would be faster.
-template <auto Meaning>
-void single(Decoder& d, FloatType type, ErrorRule rule) {
+void approximate(Decoder& d, FloatType type, ErrorRule rule, Approximation function) {
   if (type.format == kF64) d.refuse();
-  compute(d, type, 1, rule, Handler{Lanewise<Meaning>::run});
+  compute(d, type, 1, rule, approximation_handler(function, d.path));
 }
 
 template <auto ForFloat, auto ForDouble>
 void either_or_upper_word(Decoder& d, FloatType type, ErrorRule rule) {
   if (type.format != kF64 || !d.has("ftz")) return either<ForFloat, ForDouble>(d, type, rule);
-  compute(d, type, 1, rule, Handler{Lanewise<on_upper_word<ForDouble>>::run});
+  compute(d, type, 1, rule, d.handler<Lanewise<on_upper_word<ForDouble>>::run>());
 }
 
 template <bool Least>
@@ -349,10 +334,10 @@ void sqrt(Decoder& d, FloatType type) { either<root<float>, root<double>>(d, typ
 void rsqrt(Decoder& d, FloatType type) {
   either_or_upper_word<reciprocal_root<float>, reciprocal_root<double>>(d, type, ErrorRule::kReciprocalRoot);
 }
-void sin(Decoder& d, FloatType type) { single<sine>(d, type, ErrorRule::kOpaque); }
-void cos(Decoder& d, FloatType type) { single<cosine>(d, type, ErrorRule::kOpaque); }
-void lg2(Decoder& d, FloatType type) { single<logarithm>(d, type, ErrorRule::kLogarithm); }
-void ex2(Decoder& d, FloatType type) { single<power_of_two>(d, type, ErrorRule::kPowerOfTwo); }
-void tanh(Decoder& d, FloatType type) { single<hyperbolic_tangent>(d, type, ErrorRule::kOpaque); }
+void sin(Decoder& d, FloatType type) { approximate(d, type, ErrorRule::kOpaque, Approximation::kSine); }
+void cos(Decoder& d, FloatType type) { approximate(d, type, ErrorRule::kOpaque, Approximation::kCosine); }
+void lg2(Decoder& d, FloatType type) { approximate(d, type, ErrorRule::kLogarithm, Approximation::kLogarithm); }
+void ex2(Decoder& d, FloatType type) { approximate(d, type, ErrorRule::kPowerOfTwo, Approximation::kPowerOfTwo); }
+void tanh(Decoder& d, FloatType type) { approximate(d, type, ErrorRule::kOpaque, Approximation::kTanh); }
 
 }  // namespace warpwise::engine::floating

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "engine/code/simd.hpp"
 #include "engine/code/vector.hpp"
 #include "engine/execute/block.hpp"
 
@@ -36,10 +37,18 @@ inline void write_predicate(Warp& warp, uint32_t place, LaneMask lanes, LaneMask
 template <class T, class Compute>
 inline void write_lanes(Warp& warp, uint32_t place, LaneMask lanes, Compute value) {
   Cell<T>* to = warp.cells<Cell<T>>(place);
-  Block& block = *warp.block;
-  Cell<T>* results = lanes == kAllLanes ? to : reinterpret_cast<Cell<T>*>(block.spill);
+  using Bits = std::conditional_t<sizeof(Cell<T>) == 8, uint64_t, uint32_t>;
+  Cell<T>* results = lanes == kAllLanes ? to : reinterpret_cast<Cell<T>*>(warp.block->spill);
   for_all_lanes([=](unsigned lane) { results[lane] = static_cast<Cell<T>>(value(lane)); });
-  if (lanes != kAllLanes) block.blend[sizeof(Cell<T>) == 8](to, results, lanes);
+  if (lanes != kAllLanes) blend_lanes<Bits>(to, results, lanes);
+}
+
+template <class T>
+inline void clear_lanes(Warp& warp, uint32_t place, LaneMask lanes) {
+  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  Bits* to = warp.cells<Bits>(place);
+  if (lanes == kAllLanes) return simd::fill<kLanes * sizeof(Bits)>(to, 0);
+  for_all_lanes([=](unsigned lane) { to[lane] &= ~lane_filter<Bits>(lanes, lane); });
 }
 
 // The handler for a function of one thread's values. The function also runs on the garbage in idle lanes, so it must
@@ -62,8 +71,9 @@ struct Lanewise<Meaning, Result (*)(Arguments...)> {
   }
   static void compute(const Op& op, Warp& warp, LaneMask lanes, Input<Arguments>... inputs) {
     if constexpr (std::is_same_v<Result, bool>) {
-      LaneMask value = 0;
-      for_all_lanes([&](unsigned lane) { value |= (0U - Meaning(inputs[lane]...)) & kLaneBits<uint32_t>[lane]; });
+      using Bits = std::conditional_t<((sizeof(Arguments) == 8) && ...), uint64_t, uint32_t>;
+      Bits value = 0;
+      for_all_lanes([&](unsigned lane) { value |= (Bits{0} - Meaning(inputs[lane]...)) & kLaneBits<Bits>[lane]; });
       write_predicate(warp, op.at[0], lanes, value ^ op.inversion);
     } else {
       write_lanes<Result>(warp, op.at[0], lanes, [=](unsigned lane) { return Meaning(inputs[lane]...); });

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "engine/execute/access.hpp"
 #include "engine/isa/async.hpp"
+#include "engine/isa/lane_transfer.hpp"
 
 namespace warpwise::engine {
 namespace {
@@ -46,34 +46,18 @@ template <class T, unsigned Count>
 void load(const Op& op, Warp& warp, LaneMask lanes) {
   Block& block = *warp.block;
   const Arrangement* arrangement = locate(op, warp, lanes, op.at[Count], Count * sizeof(T), AccessKind::kLoad);
-  if (arrangement == nullptr || !is_set(arrangement->access)) return load_generally(op, warp, lanes);
+  if (arrangement == nullptr || !is_wholly_set<Count * sizeof(T)>(arrangement->access))
+    return load_generally(op, warp, lanes);
   const Access& access = arrangement->access;
   announce(block, access);
-  for (unsigned element = 0; element < Count; ++element) {
-    const T* from = reinterpret_cast<const T*>(access.storage->bytes() + access.base) + element;
-    const auto value_at = [from](uint32_t offset) {
-      return *reinterpret_cast<const T*>(reinterpret_cast<const uint8_t*>(from) + offset);
-    };
-    Cell<T>* to = warp.cells<Cell<T>>(op.at[element]);
-    if (access.pattern == Access::Pattern::kUniform) {
-      write_lanes<T>(warp, op.at[element], lanes, [value = *from](unsigned) { return value; });
-    } else if (lanes != kAllLanes) {
-      for (unsigned lane : EachLane(lanes)) to[lane] = static_cast<Cell<T>>(value_at(access.offsets[lane]));
-    } else if (access.pattern == Access::Pattern::kConsecutive) {
-      for_all_lanes([=](unsigned lane) { to[lane] = static_cast<Cell<T>>(from[size_t{lane} * Count]); });
-    } else if (sizeof(T) == 4 && arrangement->windows == Arrangement::Windows::kFit) {
-      gather_by_windows(*arrangement, from, to);
-    } else {
-      for_all_lanes([&](unsigned lane) { to[lane] = static_cast<Cell<T>>(value_at(access.offsets[lane])); });
-    }
-  }
+  gather_lanes<T, Count>(access, access.storage->bytes(), warp, op.at);
   announce_done(block, access);
 }
 
 template <class T, unsigned Count>
 void store(const Op& op, Warp& warp, LaneMask lanes) {
   Block& block = *warp.block;
-  const bool all_set = !warp.unset.any() || !stores_unset(op, warp, lanes);
+  const bool all_set = !warp.unset.may_concern(*op.node) || !stores_unset(op, warp, lanes);
   Arrangement* arrangement =
       all_set ? locate(op, warp, lanes, op.at[0], Count * sizeof(T), AccessKind::kStore) : nullptr;
   if (arrangement == nullptr) return store_generally(op, warp, lanes);
@@ -81,29 +65,13 @@ void store(const Op& op, Warp& warp, LaneMask lanes) {
   attach_values(access, warp, op.at + 1, Count, sizeof(T) == 8);
   announce(block, access);
   prepare_store(op, warp, access);
-  uint8_t* to = access.storage->bytes() + access.base;
-  const auto store_lane = [&](unsigned lane, T* place) {
-    for (unsigned element = 0; element < Count; ++element) {
-      place[element] = static_cast<T>(reinterpret_cast<const Cell<T>*>(access.values[element])[lane]);
-    }
-  };
-  if (lanes == kAllLanes && access.pattern == Access::Pattern::kConsecutive) {
-    std::array<const Cell<T>*, Count> from;
-    for (unsigned element = 0; element < Count; ++element) from[element] = warp.cells<Cell<T>>(op.at[1 + element]);
-    for_all_lanes([=](unsigned lane) {
-      for (unsigned element = 0; element < Count; ++element) {
-        reinterpret_cast<T*>(to)[size_t{lane} * Count + element] = static_cast<T>(from[element][lane]);
-      }
-    });
-  } else {
-    for (unsigned lane : EachLane(lanes)) store_lane(lane, reinterpret_cast<T*>(to + access.offsets[lane]));
-  }
+  scatter_lanes<T, Count>(access, access.storage->bytes(), warp, op.at + 1);
 }
 
 // A vector that is not weak is one access on hardware, and look-back scans rely on that.
 bool needs_general_handler(Decoder& d, Type element, size_t count) {
   if ((count != 1 && count != 2 && count != 4) || count * element.bytes() > 16) d.refuse();
-  return count > 1 && (element.bits < 32 || d.site().order != Order::kWeak);
+  return count > 1 && d.site().order != Order::kWeak;
 }
 
 Type take_element(Decoder& d) {
@@ -182,13 +150,13 @@ constexpr Opcode kOpcodes[] = {
 void emit_load(Decoder& d, const Address& address, Type element, std::vector<Reg> to) {
   Handler run = load_generally;
   const size_t count = to.size();
-  if (!needs_general_handler(d, element, count)) {
-    const bool extends = element.kind == Type::Class::kSigned && element.bits < 32;
+  const bool extends = element.kind == Type::Class::kSigned && element.bits < 32;
+  if (!needs_general_handler(d, element, count) && (count == 1 || !extends)) {
     d.dispatch<int8_t, uint8_t, int16_t, uint16_t, uint32_t, uint64_t>(
         {extends ? element.kind : Type::Class::kUnsigned, element.bits}, [&]<class T>() {
           run = d.handler<load<T, 1>>();
-          if constexpr (sizeof(T) >= 4) run = count == 2 ? d.handler<load<T, 2>>() : run;
-          if constexpr (sizeof(T) == 4) run = count == 4 ? d.handler<load<T, 4>>() : run;
+          if constexpr (std::is_unsigned_v<T>) run = count == 2 ? d.handler<load<T, 2>>() : run;
+          if constexpr (std::is_unsigned_v<T> && sizeof(T) <= 4) run = count == 4 ? d.handler<load<T, 4>>() : run;
         });
   }
   Node& node = d.access(run, Role::kLoad, address, std::move(to), {});
@@ -202,8 +170,8 @@ void emit_store(Decoder& d, const Address& address, Type element, std::vector<Re
   if (!needs_general_handler(d, element, count)) {
     d.dispatch<uint8_t, uint16_t, uint32_t, uint64_t>({Type::Class::kUnsigned, element.bits}, [&]<class T>() {
       run = d.handler<store<T, 1>>();
-      if constexpr (sizeof(T) >= 4) run = count == 2 ? d.handler<store<T, 2>>() : run;
-      if constexpr (sizeof(T) == 4) run = count == 4 ? d.handler<store<T, 4>>() : run;
+      if (count == 2) run = d.handler<store<T, 2>>();
+      if constexpr (sizeof(T) <= 4) run = count == 4 ? d.handler<store<T, 4>>() : run;
     });
   }
   Node& node = d.access(run, Role::kStore, address, {}, std::move(from));

@@ -22,14 +22,17 @@ template <unsigned Shift>
 uint32_t half_of(uint64_t a) {
   return a >> Shift;
 }
-// The mode is the width of a part; for `take_part`, plus 256 times the part's number.
-template <size_t Count>
-uint64_t join_parts(const uint64_t* in, uint32_t width) {
-  uint64_t whole = 0;
-  for (size_t at = 0; at < Count; ++at) whole |= (in[at] & ((uint64_t{1} << width) - 1)) << width * at;
+template <class T, unsigned Width, class... Parts>
+T join_parts(Parts... parts) {
+  T whole = 0;
+  unsigned at = 0;
+  ((whole |= T{parts & ((1U << Width) - 1)} << Width * at++), ...);
   return whole;
 }
-uint64_t take_part(const uint64_t* in, uint32_t mode) { return in[0] >> (mode % 256) * (mode / 256); }
+template <class T>
+uint32_t take_part(T whole, uint32_t shift) {
+  return whole >> shift % (8 * sizeof(T));
+}
 
 void unpack(Decoder& d, Type type, Type part) {
   const Reg whole = d.input(1, type);
@@ -109,7 +112,10 @@ std::vector<Reg> split_bits(Decoder& d, Reg whole, unsigned width, size_t count)
   if (width == 16 && count == 2) return split_halves(d, whole);
   std::vector<Reg> parts;
   for (size_t at = 0; at < count; ++at) {
-    d.scalar(take_part, parts.emplace_back(d.temporary(width)), {whole}, width + 256 * at, Flow::kMoveBits);
+    const Handler run = d.bits(whole) > 32 ? d.handler<Lanewise<take_part<uint64_t>>::run>()
+                                           : d.handler<Lanewise<take_part<uint32_t>>::run>();
+    d.emit(run, {parts.emplace_back(d.temporary(width))}, {whole, d.constant(width * at, 32)}, Flow::kMoveBits)
+        .steering = 2;
   }
   return parts;
 }
@@ -119,8 +125,14 @@ void join_bits(Decoder& d, Reg whole, const std::vector<Reg>& parts, unsigned wi
     d.lanewise<joined>(whole, parts, Flow::kMoveBits).error = ErrorRule::kCopy;
   } else if (width == 16 && parts.size() == 2) {
     join_halves(d, whole, parts[0], parts[1]);
+  } else if (width == 16) {
+    d.lanewise<join_parts<uint64_t, 16, uint32_t, uint32_t, uint32_t, uint32_t>>(whole, parts, Flow::kMoveBits);
+  } else if (width == 8 && parts.size() == 4) {
+    d.lanewise<join_parts<uint32_t, 8, uint32_t, uint32_t, uint32_t, uint32_t>>(whole, parts, Flow::kMoveBits);
+  } else if (width == 8) {
+    d.lanewise<join_parts<uint32_t, 8, uint32_t, uint32_t>>(whole, parts, Flow::kMoveBits);
   } else {
-    d.scalar(parts.size() == 2 ? join_parts<2> : join_parts<4>, whole, parts, width, Flow::kMoveBits);
+    d.refuse();
   }
 }
 

@@ -6,9 +6,12 @@
 
 namespace warpwise::engine {
 
-// Operands of an arithmetic rule: the error to compute; the result, the inputs, their errors.
-// Of kLoad: the errors. Of kStore: the values, their errors. Of kAtomicAdd: the old value, the addend, its error.
-Handler rounding_error_handler(ErrorRule rule, unsigned result_bits, unsigned input_bits, VectorPath path);
+// For an arithmetic rule. Its operands: the error to compute; the result, the inputs, their errors.
+Handler rounding_error_handler(ErrorRule rule, unsigned result_bits, size_t inputs, unsigned input_bits,
+                               VectorPath path);
+// Operands of kLoad: the errors. Of kStore: the values, their errors. Of kAtomicAdd: the old value, the addend, its
+// error.
+Handler memory_error_handler(ErrorRule rule, unsigned bits, size_t elements, VectorPath path);
 
 // For the commonest rules, a handler that takes the place of one that rounds to nearest, which is then the node's
 // detail. Its operands: the result and its error; the inputs, their errors. Null for the other rules.

@@ -1,57 +1,61 @@
-// The arithmetic of a texture unit, for one thread: which texels a lookup takes, and how it blends them.
+// The arithmetic of a texture unit, for a warp: which texels its lookups take, and how they are blended.
 #pragma once
 
-#include <optional>
 #include <span>
 
+#include "engine/code/vector.hpp"
 #include "engine/memory/texture.hpp"
 
 namespace warpwise::engine {
 
+template <class T>
+using PerLane = std::array<T, kLanes>;
 using Vector3 = std::array<float, 3>;
 
-struct Lookup {
-  unsigned dimensions = 1;  // 2 for a cube, once `project_on_cube` has chosen its face.
-  Vector3 position{};
-  std::array<int32_t, 3> offset{};  // In texels.
-  uint32_t layer = 0;
-  float level = 0;
+struct Lookups {
+  enum class Kind : uint8_t {
+    kSample,  // Leaves out texels that have no weight.
+    kGather,  // The four that bilinear filtering would blend.
+    kFetch,   // The texel at `offset`.
+  };
+  Kind kind = Kind::kSample;
+  LaneMask lanes = 0;
+  unsigned dimensions = 1;  // 2 for a cube, once `project_on_cube` has chosen its faces.
+  std::array<PerLane<float>, 3> position{};
+  std::array<PerLane<int32_t>, 3> offset{};  // In texels.
+  PerLane<uint32_t> layer{};
+  PerLane<float> level{};
 };
 
-// Turns a direction into a position on one face. `layer` counts cubes before, and faces after.
-void project_on_cube(const Texture& texture, Lookup& lookup);
+// Turns directions into positions on faces. `layer` counts cubes before, and faces after.
+void project_on_cube(const Texture& texture, Lookups& lookups);
 float level_for_gradients(const Texture& texture, unsigned dimensions, const Vector3& along_x, const Vector3& along_y);
 
+// One texel for each of some lanes.
 struct Tap {
   static constexpr uint64_t kBorder = 0, kOutside = 1;  // No addresses: the border's colour, and zeros.
 
-  uint64_t address;
-  uint32_t weight;  // In 256ths.
+  LaneMask lanes;
+  alignas(64) PerLane<uint64_t> addresses;
+  PerLane<uint32_t> weights;               // In 256ths.
+  std::array<PerLane<uint32_t>, 4> words;  // What lies at the addresses, which the caller fills in.
 };
 
-class Taps {
- public:
+// Each lane's texels take the first taps, with no gap.
+struct Taps {
   static constexpr size_t kMost = 16;  // The corners of a cell in each of two levels.
 
-  void clear() { count_ = 0; }
-  void add(const Tap& tap) { taps_[count_++] = tap; }
-  size_t size() const { return count_; }
-  const Tap& operator[](size_t index) const { return taps_[index]; }
+  std::span<Tap> used() { return {all.data(), count}; }
 
- private:
-  std::array<Tap, kMost> taps_;
-  size_t count_ = 0;
+  std::array<Tap, kMost> all;
+  size_t count = 0;
 };
 
-// Each adds to `taps`. `sample` leaves out texels that have no weight.
-void sample(const Texture& texture, const Lookup& lookup, Taps& taps);
-void gather(const Texture& texture, const Lookup& lookup, Taps& taps);  // The four that bilinear filtering would blend.
-void fetch(const Texture& texture, const Lookup& lookup, Taps& taps);   // The texel at `offset`.
+void find_taps(VectorPath path, const Texture& texture, const Lookups& lookups, Taps& taps);
 
-using TexelBytes = std::array<uint8_t, 16>;
-
-// One channel of the result, as a register holds it. `texels[i]` is what lies at the address of `taps[i]`.
-uint32_t read_channel(const Texture& texture, const Tap& tap, const TexelBytes& texel, unsigned channel);
-uint32_t blend_channel(const Texture& texture, const Taps& taps, std::span<const TexelBytes> texels, unsigned channel);
+// One channel of the results, as registers hold it: of one tap, or of all together.
+void read_channel(VectorPath path, const Texture& texture, const Tap& tap, unsigned channel, PerLane<uint32_t>& to);
+void blend_channel(VectorPath path, const Texture& texture, std::span<const Tap> taps, unsigned channel,
+                   PerLane<uint32_t>& to);
 
 }  // namespace warpwise::engine

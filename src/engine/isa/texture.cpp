@@ -35,13 +35,7 @@ class Operands {
 
   uint64_t bits() { return warp_.read(*next_++, lane_); }
   int32_t integer() { return static_cast<int32_t>(bits()); }
-  float real() { return std::bit_cast<float>(integer()); }
   Value value() { return warp_.get(*next_++, lane_); }
-  Vector3 vector(unsigned dimensions) {
-    Vector3 vector{};
-    for (unsigned axis = 0; axis < dimensions; ++axis) vector[axis] = real();
-    return vector;
-  }
 
  private:
   const Reg* next_;
@@ -55,8 +49,8 @@ void for_each_object(const Op& op, Warp& warp, LaneMask lanes, bool surface, Vis
   const Reg handles = op.node->inputs[0];
   while (lanes != 0) {
     const uint64_t handle = warp.read(handles, first_lane(lanes));
-    LaneMask same = 0;
-    for (unsigned lane : EachLane(lanes)) same |= warp.read(handles, lane) == handle ? lane_bit(lane) : 0;
+    const uint64_t* all = warp.cells<uint64_t>(warp.code->registers[handles].place);
+    const LaneMask same = lanes & lanes_where<uint64_t>([=](unsigned lane) { return all[lane] == handle; });
     lanes &= ~same;
     const Texture* texture = warp.block->grid->machine.textures().find(handle);
     if (texture != nullptr && texture->is_surface == surface) {
@@ -70,92 +64,101 @@ void for_each_object(const Op& op, Warp& warp, LaneMask lanes, bool surface, Vis
   }
 }
 
-void plan_lookup(const Texture& texture, Form form, Operands in, Taps& taps) {
-  in.bits();
-  Lookup lookup{form.dimensions};
-  if (form.layered) lookup.layer = in.bits();
-  if (form.integer) {
-    for (unsigned axis = 0; axis < form.dimensions; ++axis) lookup.offset[axis] = in.integer();
-  } else {
-    for (unsigned axis = 0; axis < form.dimensions; ++axis) lookup.position[axis] = in.real();
-  }
-  if (form.cube) project_on_cube(texture, lookup);
-  if (form.level == Level::kGiven) lookup.level = in.real();
+inline void read_lookups(const Op& op, const Warp& warp, const Texture& texture, Lookups& lookups) {
+  const auto form = std::bit_cast<Form>(op.node->mode);
+  const Reg* next = op.node->inputs.data() + 1;
+  const auto take = [&]<class T>(T) { return warp.cells<T>(warp.code->registers[*next++].place); };
+  const auto copy = [&]<class T>(PerLane<T>& to) {
+    for_all_lanes([&, from = take(T{})](unsigned lane) { to[lane] = from[lane]; });
+  };
+  using enum Lookups::Kind;
+  lookups.kind = form.gathers ? kGather : form.integer ? kFetch : kSample;
+  lookups.dimensions = form.dimensions;
+  if (form.layered) copy(lookups.layer);
+  for (unsigned axis = 0; axis < form.dimensions; ++axis)
+    form.integer ? copy(lookups.offset[axis]) : copy(lookups.position[axis]);
+  if (form.cube) project_on_cube(texture, lookups);
+  if (form.level == Level::kGiven) copy(lookups.level);
   if (form.level == Level::kFromGradients) {
-    const Vector3 along_x = in.vector(form.dimensions), along_y = in.vector(form.dimensions);
-    lookup.level = level_for_gradients(texture, form.dimensions, along_x, along_y);
+    PerLane<std::array<Vector3, 2>> gradients{};
+    for (unsigned at = 0; at < 2U * form.dimensions; ++at) {
+      const float* from = take(float{});
+      for (unsigned lane : EachLane(lookups.lanes))
+        gradients[lane][at / form.dimensions][at % form.dimensions] = from[lane];
+    }
+    for (unsigned lane : EachLane(lookups.lanes))
+      lookups.level[lane] = level_for_gradients(texture, form.dimensions, gradients[lane][0], gradients[lane][1]);
   }
-  for (unsigned axis = 0; form.offsets && axis < form.dimensions; ++axis) lookup.offset[axis] += in.integer();
-  taps.clear();
-  (form.gathers ? gather : form.integer ? fetch : sample)(texture, lookup, taps);
-}
-
-// What one lane has loaded.
-struct Fetched {
-  Taps taps;
-  std::array<TexelBytes, Taps::kMost> texels;
-  std::array<Unset, kChannels> unset{};  // By output.
-};
-using FetchedLanes = std::array<Fetched, kLanes>;
-
-void note_unset(const Texture& texture, Form form, size_t tap, const Datum& datum, Fetched& fetched) {
-  const uint32_t bytes = texture.format.channel_bytes;
-  for (unsigned channel = 0; channel < texture.format.channels; ++channel) {
-    const Unset unset = datum.get(channel * bytes, bytes).unset;
-    if (unset.bits == 0 || (form.gathers && channel != form.channel)) continue;
-    fetched.unset[form.gathers ? tap : channel] = {~uint32_t{0}, unset.origin};
+  for (unsigned axis = 0; form.offsets && axis < form.dimensions; ++axis) {
+    for_all_lanes([&, from = take(uint32_t{})](unsigned lane) { lookups.offset[axis][lane] += from[lane]; });
   }
 }
 
-// The same tap of every lane is one access. Returns false if no lane has that many.
-bool load_tap(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, size_t tap, FetchedLanes& fetched) {
-  Request request{AccessKind::kLoad, Space::kGlobal, texture.format.bytes(), 0, {}};
-  bool any = false;
-  for (unsigned lane : EachLane(lanes)) {
-    if (tap >= fetched[lane].taps.size()) continue;
-    any = true;
-    fetched[lane].texels[tap] = {};
-    request.addresses[lane] = fetched[lane].taps[tap].address;
-    if (request.addresses[lane] > Tap::kOutside) request.lanes |= lane_bit(lane);
-  }
-  for (const Access& access : resolve(op, warp, request)) {
-    announce(*warp.block, access);
-    const bool set = is_set(access);
-    for (unsigned lane : EachLane(access.lanes)) {
-      if (set) {
-        std::memcpy(&fetched[lane].texels[tap], access.storage->bytes() + access.base + access.offsets[lane],
-                    access.width);
-      } else {
-        const Datum datum = read_datum(op, warp, access, lane);
-        fetched[lane].texels[tap] = datum.bytes;
-        note_unset(texture, std::bit_cast<Form>(op.node->mode), tap, datum, fetched[lane]);
-      }
+[[gnu::noinline]] void load_unset_texels(const Op& op, Warp& warp, const TexelFormat& format, const Access& access,
+                                         size_t number, Tap& tap) {
+  const auto form = std::bit_cast<Form>(op.node->mode);
+  for (unsigned lane : EachLane(access.lanes)) {
+    const Datum datum = read_datum(op, warp, access, lane);
+    for (unsigned word = 0; 4 * word < access.width; ++word) tap.words[word][lane] = datum.get(4 * word, 4).bits;
+    for (unsigned channel = 0; channel < format.channels; ++channel) {
+      const Unset unset = datum.get(channel * format.channel_bytes, format.channel_bytes).unset;
+      if (unset.bits == 0 || (form.gathers && channel != form.channel)) continue;
+      const Reg output = op.node->outputs[form.gathers ? number : channel];
+      warp.unset.set(warp.code->registers[output], lane, {~uint32_t{0}, unset.origin});
     }
   }
-  return any;
 }
 
-void deliver(const Op& op, Warp& warp, LaneMask lanes, const Texture& texture, unsigned output,
-             const FetchedLanes& fetched) {
-  const auto form = std::bit_cast<Form>(op.node->mode);
-  const Register& reg = warp.code->registers[op.node->outputs[output]];
-  auto* cells = warp.cells<uint32_t>(reg.place);
-  for (unsigned lane : EachLane(lanes)) {
-    const auto& [taps, texels, unset] = fetched[lane];
-    cells[lane] = form.gathers                       ? read_channel(texture, taps[output], texels[output], form.channel)
-                  : output < texture.format.channels ? blend_channel(texture, taps, texels, output)
-                                                     : 0;
-    if (unset[output].bits != 0 || warp.unset.any()) warp.unset.set(reg, lane, unset[output]);
+// The same tap of every lane is one access. A lane that faults gets zeros.
+inline void load_tap(const Op& op, Warp& warp, const TexelFormat& format, size_t number, Tap& tap) {
+  const LaneMask nowhere = lanes_where<uint64_t>([&](unsigned lane) { return tap.addresses[lane] / 2 == 0; });
+  Request request;
+  request.space = Space::kGlobal;
+  request.width = format.bytes();
+  request.lanes = tap.lanes & ~nowhere;
+  for_all_lanes([&](unsigned lane) { request.addresses[lane] = tap.addresses[lane]; });
+  const unsigned words = (request.width + 3) / 4;
+  for (unsigned word = 0; word < words; ++word) simd::fill<sizeof tap.words[0]>(&tap.words[word], 0);
+  for (const Access& access : resolve(op, warp, request)) {
+    announce(*warp.block, access);
+    if (!is_set(access)) {
+      load_unset_texels(op, warp, format, access, number, tap);
+      continue;
+    }
+    for (unsigned word = 0; word < words; ++word) {
+      const uint8_t* from = access.storage->bytes() + access.base + 4 * word;
+      const auto gather = [&]<class T>(T) {
+        for_all_lanes([&](unsigned lane) {
+          tap.words[word][lane] |=
+              *reinterpret_cast<const T*>(from + access.offsets[lane]) & lane_filter<uint32_t>(access.lanes, lane);
+        });
+      };
+      access.width == 1 ? gather(uint8_t{}) : access.width == 2 ? gather(uint16_t{}) : gather(uint32_t{});
+    }
   }
 }
 
 void run_lookup(const Op& op, Warp& warp, LaneMask all_lanes) {
   const auto form = std::bit_cast<Form>(op.node->mode);
+  const VectorPath path = warp.block->grid->machine.options().vector_path;
   for_each_object(op, warp, all_lanes, false, [&](const Texture& texture, LaneMask lanes) {
-    FetchedLanes fetched;
-    for (unsigned lane : EachLane(lanes)) plan_lookup(texture, form, {op, warp, lane}, fetched[lane].taps);
-    for (size_t tap = 0; load_tap(op, warp, lanes, texture, tap, fetched);) ++tap;
-    for (unsigned output = 0; output < kChannels; ++output) deliver(op, warp, lanes, texture, output, fetched);
+    Lookups lookups{.lanes = lanes};
+    read_lookups(op, warp, texture, lookups);
+    Taps taps;
+    find_taps(path, texture, lookups, taps);
+    for (Reg output : op.node->outputs) {
+      if (warp.unset.any()) warp.unset.clear(warp.code->registers[output], lanes);
+    }
+    for (size_t tap = 0; tap < taps.count; ++tap) load_tap(op, warp, texture.format, tap, taps.all[tap]);
+    for (unsigned output = 0; output < kChannels; ++output) {
+      PerLane<uint32_t> results;
+      if (form.gathers) {
+        read_channel(path, texture, taps.all[output], form.channel, results);
+      } else {
+        blend_channel(path, texture, taps.used(), output, results);
+      }
+      write_lanes<uint32_t>(warp, op.at[output], lanes, [&](unsigned lane) { return results[lane]; });
+    }
   });
 }
 
@@ -271,7 +274,7 @@ void lookup(Decoder& d, Form form) {
   std::vector<Reg> outputs = d.outputs(0, result);
   if (next != d.operand_count() || outputs.size() != kChannels)
     d.refuse();  // What is left would be a depth comparison.
-  emit_access(d, run_lookup, form, std::move(outputs), inputs, inputs.size());
+  emit_access(d, d.handler<run_lookup>(), form, std::move(outputs), inputs, inputs.size());
 }
 
 void tex(Decoder& d) {
@@ -300,7 +303,7 @@ void surface_access(Decoder& d) {
   const size_t steering = inputs.size();
   const std::vector<Reg> values = kStores ? d.inputs(1, type) : d.outputs(0, type);
   const size_t width = values.size() * type.bytes();
-  if (form.cube || width > sizeof(TexelBytes) || !std::has_single_bit(width)) d.refuse();
+  if (form.cube || width > sizeof(Datum::bytes) || !std::has_single_bit(width)) d.refuse();
   if (kStores) inputs.insert(inputs.end(), values.begin(), values.end());
   emit_access(d, run_surface, form, kStores ? std::vector<Reg>{} : values, inputs, steering);
 }

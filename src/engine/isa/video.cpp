@@ -20,32 +20,32 @@ bool take_signed(Decoder& d) {
   return *index == 1;
 }
 
-struct DotMode {
-  IntegerFormat a;
-  bool b_signed;
-  uint8_t first_byte;
-};
-uint64_t dot_product(const uint64_t* in, DotMode mode) {
-  uint64_t sum = in[2];
-  for (unsigned at = 0; at < 32U / mode.a.bits; ++at) {
-    sum += mode.a.element(in[0], at) * IntegerFormat{8, mode.b_signed}.element(in[1], mode.first_byte + at);
-  }
+// A mask of all ones extends an element's sign, and one of the element's own bits does not.
+template <unsigned Bits>
+uint32_t dot_product(uint32_t a, uint32_t b, uint32_t sum, uint32_t a_mask, uint32_t b_mask, uint32_t b_shift) {
+  const auto element = [](uint32_t word, unsigned bits, unsigned at) {
+    return static_cast<uint32_t>(static_cast<int32_t>(word << (32 - bits * (at + 1))) >> (32 - bits));
+  };
+  for (unsigned at = 0; at < 32 / Bits; ++at)
+    sum += (element(a, Bits, at) & a_mask) * (element(b >> (b_shift & 16), 8, at) & b_mask);
   return sum;
 }
 
 uint32_t masked(uint32_t bits, uint32_t mask) { return bits & mask; }
 
-template <uint8_t Bits>
+template <unsigned Bits>
 void dot(Decoder& d) {
-  const uint8_t first_byte = d.take_any({"lo", "hi"}) == 1 ? 2 : 0;
-  const DotMode mode{{Bits, take_signed(d)}, take_signed(d), first_byte};
+  const unsigned b_shift = d.take_any({"lo", "hi"}) == 1 ? 16 : 0;
+  const Reg a_mask = d.constant(low_ones(take_signed(d) ? 32 : Bits), 32);
+  const Reg b_mask = d.constant(low_ones(take_signed(d) ? 32 : 8), 32);
   Reg bytes = d.input(2, kWord);
   if (Bits == 16) {
     // The other two bytes may be unset.
     const Reg whole = std::exchange(bytes, d.temporary(32));
-    d.lanewise<masked>(bytes, {whole, d.constant(0xFFFFU << 8 * first_byte, 32)}, Flow::kAnd);
+    d.lanewise<masked>(bytes, {whole, d.constant(0xFFFFU << b_shift, 32)}, Flow::kAnd);
   }
-  scalar<dot_product>(d, mode, d.output(0, kWord), {d.input(1, kWord), bytes, d.input(3, kWord)});
+  d.lanewise<dot_product<Bits>>(d.output(0, kWord),
+                                {d.input(1, kWord), bytes, d.input(3, kWord), a_mask, b_mask, d.constant(b_shift, 32)});
 }
 
 // The six comparisons come first, in the order of their modifiers.
@@ -236,7 +236,7 @@ std::string digits_of(Decoder& d, size_t operand, const char* unstated, unsigned
 }
 
 template <VideoOperation Kind, unsigned Elements>
-void simd(Decoder& d) {
+void packed_video(Decoder& d) {
   constexpr const char *kLow = Elements == 4 ? "3210" : "10", *kHigh = Elements == 4 ? "7654" : "32";
   const auto sources = [&](size_t operand, const char* unstated) {
     return d.constant(std::strtoul(digits_of(d, operand, unstated, 2 * Elements).c_str(), nullptr, 16), 32);
@@ -265,20 +265,20 @@ constexpr Opcode kOpcodes[] = {
     {"vshr", Operation::kVideo, Cost::kInteger, video<kShiftRight>},
     {"vset", Operation::kVideo, Cost::kInteger, video<kEq>},
     {"vmad", Operation::kVideo, Cost::kInteger, vmad},
-    {"vadd2", Operation::kVideo, Cost::kInteger, simd<kAdd, 2>},
-    {"vsub2", Operation::kVideo, Cost::kInteger, simd<kSubtract, 2>},
-    {"vavrg2", Operation::kVideo, Cost::kInteger, simd<kAverage, 2>},
-    {"vabsdiff2", Operation::kVideo, Cost::kInteger, simd<kDistance, 2>},
-    {"vmin2", Operation::kVideo, Cost::kInteger, simd<kMin, 2>},
-    {"vmax2", Operation::kVideo, Cost::kInteger, simd<kMax, 2>},
-    {"vset2", Operation::kVideo, Cost::kInteger, simd<kEq, 2>},
-    {"vadd4", Operation::kVideo, Cost::kInteger, simd<kAdd, 4>},
-    {"vsub4", Operation::kVideo, Cost::kInteger, simd<kSubtract, 4>},
-    {"vavrg4", Operation::kVideo, Cost::kInteger, simd<kAverage, 4>},
-    {"vabsdiff4", Operation::kVideo, Cost::kInteger, simd<kDistance, 4>},
-    {"vmin4", Operation::kVideo, Cost::kInteger, simd<kMin, 4>},
-    {"vmax4", Operation::kVideo, Cost::kInteger, simd<kMax, 4>},
-    {"vset4", Operation::kVideo, Cost::kInteger, simd<kEq, 4>},
+    {"vadd2", Operation::kVideo, Cost::kInteger, packed_video<kAdd, 2>},
+    {"vsub2", Operation::kVideo, Cost::kInteger, packed_video<kSubtract, 2>},
+    {"vavrg2", Operation::kVideo, Cost::kInteger, packed_video<kAverage, 2>},
+    {"vabsdiff2", Operation::kVideo, Cost::kInteger, packed_video<kDistance, 2>},
+    {"vmin2", Operation::kVideo, Cost::kInteger, packed_video<kMin, 2>},
+    {"vmax2", Operation::kVideo, Cost::kInteger, packed_video<kMax, 2>},
+    {"vset2", Operation::kVideo, Cost::kInteger, packed_video<kEq, 2>},
+    {"vadd4", Operation::kVideo, Cost::kInteger, packed_video<kAdd, 4>},
+    {"vsub4", Operation::kVideo, Cost::kInteger, packed_video<kSubtract, 4>},
+    {"vavrg4", Operation::kVideo, Cost::kInteger, packed_video<kAverage, 4>},
+    {"vabsdiff4", Operation::kVideo, Cost::kInteger, packed_video<kDistance, 4>},
+    {"vmin4", Operation::kVideo, Cost::kInteger, packed_video<kMin, 4>},
+    {"vmax4", Operation::kVideo, Cost::kInteger, packed_video<kMax, 4>},
+    {"vset4", Operation::kVideo, Cost::kInteger, packed_video<kEq, 4>},
 };
 
 }  // namespace

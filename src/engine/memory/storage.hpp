@@ -74,6 +74,8 @@ class Storage {
   void mark_unwritten(uint64_t offset, uint64_t count);
   // Lengthens the prefix over what kernels have written since. Only while nothing else uses the storage.
   void extend_prefix();
+  // The same, for a write that began within the prefix.
+  void lengthen_prefix(uint64_t end) { set_prefix_.store(end, std::memory_order_release); }
 
   uint8_t* errors() const { return errors_.data(); }  // Null while every error is zero.
   uint8_t* error_plane() { return errors_.reserve(size_); }

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "engine/code/code.hpp"
+#include "engine/code/vector.hpp"
 #include "engine/shadow/rounding_error.hpp"
 
 namespace warpwise::engine {
@@ -17,30 +18,31 @@ struct Addition {
   bool subtracts_whole_number = false;  // The result of floor or one of its kin.
 };
 
-// One lane of one instruction, whose result is finite and has a notable error.
-template <class T, class From>
+// One instruction, in the lanes whose result is finite and has a notable error. Each array has all 32 lanes. A
+// conversion between float and double is shown in doubles.
+template <class T>
 struct Computation {
   const Site* site;
   ErrorRule rule;
-  Tracked<T> result;
-  std::span<const Tracked<From>> inputs;
+  LaneMask lanes;
+  Tracked<const T*> result;
+  std::span<const Tracked<const T*>> inputs;
 };
-using AnyComputation = std::variant<Computation<float, float>, Computation<double, double>, Computation<float, double>,
-                                    Computation<double, float>>;
+using AnyComputation = std::variant<Computation<float>, Computation<double>>;
 using AnyTracked = std::variant<Tracked<float>, Tracked<double>>;
 
-enum class Verdict : uint8_t {
-  kKeep,
-  kBlame,       // Keep the error, and remember this instruction as the one that lost the digits.
-  kDrop,        // Take the result as exact.
-  kKeepAddend,  // Take a fused product as exact, and keep the error of what was added to it.
+// The lanes that are in none of these keep their error.
+struct Verdicts {
+  LaneMask blame = 0;        // Keep it too, and remember this instruction as the one that lost the digits.
+  LaneMask drop = 0;         // Take the result as exact.
+  LaneMask keep_addend = 0;  // Take a fused product as exact, and keep the error of what was added to it.
 };
 
 // The functions are called on any of the engine's threads. By default every error is kept and nothing is blamed.
 struct PrecisionPolicy {
   // If so, its result counts as exact.
   bool (*rounds_on_purpose)(const Addition&) = [](const Addition&) { return false; };
-  Verdict (*judge)(const AnyComputation&) = [](const AnyComputation&) { return Verdict::kKeep; };
+  Verdicts (*judge)(const AnyComputation&, VectorPath) = [](const AnyComputation&, VectorPath) { return Verdicts{}; };
   // Asked of a stored value with a notable error. If so, its storage remembers the instruction that was last blamed.
   bool (*has_lost_digits)(const AnyTracked&) = [](const AnyTracked&) { return false; };
 };

@@ -55,13 +55,20 @@ class UnsetRegisters {
  public:
   void reset(uint32_t shadows);
   bool any() const { return spoiled_ != 0; }
+  // If not, all the node's operands are set.
+  bool may_concern(const Node& node) const { return __builtin_expect(any(), false) && (spoiled_ & node.shadows) != 0; }
   LaneMask lanes(const Register& reg) const { return any() ? lanes_[reg.shadow] : 0; }
   Unset get(const Register& reg, unsigned lane) const;
   void set(const Register& reg, unsigned lane, Unset unset);
   void clear(const Register& reg, LaneMask lanes);
+  void fill(const Register& reg, LaneMask lanes, Unset unset);
+  void copy(const Register& to, const Register& from, LaneMask lanes);
 
  private:
-  uint32_t spoiled_ = 0;  // How many of `lanes_` are not empty.
+  std::array<Unset, kLanes>& spoil(const Register& reg, LaneMask lanes);
+
+  uint64_t spoiled_ = 0;                // The `shadow_bit`s of the `lanes_` that are not empty,
+  std::array<uint32_t, 64> sharers_{};  // and how many have each bit.
   std::vector<LaneMask> lanes_;
   std::vector<std::unique_ptr<std::array<Unset, kLanes>>> values_;
 };
