@@ -15,6 +15,9 @@ Strength strength_of(const engine::Access& access) {
   return signals ? Strength::kSignal : Strength::kAtomic;
 }
 
+// Of each instruction in a sampled block. In a launch of a few long blocks, the sample would otherwise be all of it.
+constexpr uint64_t kMostSampledAccesses = 256;
+
 bool is_followed(Coverage coverage, uint64_t block, uint64_t blocks) {
   constexpr uint64_t kAtEachEnd = 4, kStride = 61;  // A prime, so that the blocks between do not line up in a column.
   if (coverage != Coverage::kSomeBlocks) return coverage == Coverage::kEveryBlock;
@@ -40,7 +43,8 @@ struct Key {
 
 class FootprintObserver::Watcher final : public engine::BlockObserver {
  public:
-  Watcher(FootprintObserver& owner, size_t sites, uint64_t blocks) : owner_(owner), blocks_(blocks), last_use_(sites) {}
+  Watcher(FootprintObserver& owner, size_t sites, uint64_t blocks)
+      : owner_(owner), blocks_(blocks), last_use_(sites), followed_(sites) {}
   ~Watcher() override {
     owner_.fences_system_ |= fences_system_;
     for (auto& [key, use] : uses_) {
@@ -50,11 +54,14 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
 
   uint32_t begin_block(uint64_t block) override {
     device_memory_ = is_followed(owner_.coverage_, block, blocks_);
+    if (device_memory_) std::ranges::fill(followed_, 0);
     return device_memory_ || owner_.host_memory_ ? engine::kGlobalEvents | engine::kSyncEvents : 0;
   }
 
   void before_access(const engine::Access& access) override {
     if (access.allocation == nullptr || !(device_memory_ || access.allocation->host_visible())) return;
+    const bool samples = owner_.coverage_ == Coverage::kSomeBlocks && !access.allocation->host_visible();
+    if (samples && ++followed_[access.site->index] > kMostSampledAccesses) return;
     ByteSet& bytes = use_of(access).bytes;
     if (access.pattern != engine::Access::Pattern::kScattered) return bytes.add(access.base, access.base + access.span);
     for (const unsigned lane : engine::EachLane(access.lanes & ~access.follows & ~access.repeats)) {
@@ -85,7 +92,8 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
   const uint64_t blocks_;
   bool device_memory_ = false;  // In this block.
   std::map<Key, Use> uses_;
-  std::vector<Use*> last_use_;  // By site.
+  std::vector<Use*> last_use_;      // By site.
+  std::vector<uint64_t> followed_;  // By site, in this block.
   bool fences_system_ = false;
 };
 
