@@ -17,6 +17,7 @@ warpwise_library(cli
     explain_command.cpp
     hidden_lines.cpp
     installation.cpp
+    live_view.cpp
     manual_command.cpp
     measurement.cpp
     outputs.cpp

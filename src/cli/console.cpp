@@ -24,17 +24,22 @@ bool stderr_has_colour() {
 
 void print_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-void ProgressBar::show(const report::Progress& progress) {
+void ProgressBar::show(const report::Progress& progress, std::string_view outlook) {
   if (!stderr_is_terminal()) return;
-  constexpr size_t kCells = 20, kTitleBytes = 28;
-  std::string line = report::printable(progress.title.substr(0, progress.total == 0 ? 2 * kTitleBytes : kTitleBytes));
+  constexpr size_t kCells = 10, kTitleBytes = 24;
+  std::string line =
+      report::printable(progress.title.substr(0, progress.done + progress.total == 0 ? 2 * kTitleBytes : kTitleBytes));
   if (progress.total > 0) {
-    const auto filled = static_cast<size_t>(kCells * std::min(1.0, 1.0 * progress.done / progress.total));
-    line += fmt::format(" [{:<{}}] {}/{} {}", std::string(filled, '='), kCells, progress.done, progress.total,
-                        progress.unit);
+    const double share = std::min(1.0, 1.0 * progress.done / progress.total);
+    line += fmt::format(" [{:<{}}] {:.0f}% of {} {}", std::string(kCells * share, '='), kCells, 100 * share,
+                        progress.total, progress.unit);
+  } else if (progress.done > 0) {
+    line += fmt::format(", {} {} so far", progress.done, progress.unit);
   }
-  // The cursor goes back to the margin, so that whatever the program prints starts there.
-  print_to_stderr("\033[K" + line + "\r");
+  if (!outlook.empty()) line += fmt::format(", {}", outlook);
+  // The cursor goes back to the margin, so that whatever the program prints starts there. A long line is cut, since
+  // one that wrapped could not be drawn over.
+  print_to_stderr("\033[K\033[?7l" + line + "\033[?7h\r");
   shown_ = true;
 }
 

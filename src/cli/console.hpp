@@ -21,7 +21,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { clear(); }
 
-  void show(const report::Progress& progress);  // Only the title when the total is 0.
+  // There is no bar when the total is 0.
+  void show(const report::Progress& progress, std::string_view outlook = {});
   void clear();
 
  private:

@@ -7,6 +7,7 @@
 
 #include "cli/console.hpp"
 #include "cli/error.hpp"
+#include "cli/live_view.hpp"
 #include "report/channel.hpp"
 #include "report/collector.hpp"
 
@@ -84,19 +85,23 @@ class Supervisor {
     if (!explain_at_) explain_at_ = now + kGrace;
     if (now < *explain_at_) return;
     explain_at_ = Clock::time_point::max();
-    progress_.clear();
+    view_.clear();
     print_to_stderr("warpwise: waiting for the program to end; interrupt again to stop it\n");
   }
 
   void drain() {
-    channel_.drain([this](report::Message message) {
-      if (!std::holds_alternative<report::Progress>(message)) progress_.clear();
-      std::visit([this](auto& value) { receive(std::move(value)); }, message);
-    });
+    channel_.drain(
+        [this](report::Message message) { std::visit([this](auto& value) { receive(std::move(value)); }, message); });
+    view_.draw();
   }
 
   void receive(auto message) { collector_.add(std::move(message)); }
-  void receive(const report::Progress& progress) { progress_.show(progress); }
+  void receive(report::Progress progress) { view_.add(std::move(progress)); }
+
+  void receive(report::LaunchRecord launch) {
+    view_.add(launch);
+    collector_.add(std::move(launch));
+  }
 
   void receive(report::Stall stall) {
     if (timed_out_) collector_.add(std::move(stall));  // A launch that the user stopped is no hang.
@@ -104,12 +109,15 @@ class Supervisor {
 
   void receive(report::TraceStep step) {
     traced_ = true;
+    view_.clear();
     if (step.location) collector_.respell(*step.location);
     print_to_stderr(printer_.print(step));
   }
 
   void receive(report::Finding finding) {
+    const size_t known = collector_.finding_count();
     const report::Finding* kept = collector_.add(std::move(finding));
+    if (collector_.finding_count() > known && !execution_.settings.stop_in_gdb) view_.add(*kept);
     if (!execution_.settings.stop_in_gdb || stopped_in_gdb_ || !kept || kept->severity != report::Severity::kError)
       return;
     print_to_stderr("\n" + printer_.print(*kept));
@@ -121,7 +129,7 @@ class Supervisor {
   report::ChannelReader channel_;
   report::Collector collector_;
   report::TerminalPrinter printer_{{.colour = stderr_has_colour()}};
-  ProgressBar progress_;
+  LiveView view_{!execution_.settings.sample};
   std::optional<Clock::time_point> explain_at_;
   bool timed_out_ = false;
   bool traced_ = false;

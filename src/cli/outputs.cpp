@@ -91,9 +91,11 @@ void Outputs::write(const report::Report& report) const {
 
 int exit_status(const report::Report& report, std::optional<report::Severity> fail_on) {
   if (!report.failures.empty()) return kCannotDoJob;
-  const auto fails = [&](const report::Finding& finding) { return fail_on && finding.severity <= *fail_on; };
+  const auto fails = [&](const report::Finding& finding) {
+    return fail_on && finding.severity <= *fail_on && !finding.unconfirmed;
+  };
   if (std::ranges::any_of(report.findings, fails)) return kFoundError;
-  return report.timed_out ? kTimedOut : report.program_status;
+  return report.timed_out ? kTimedOut : report.sampled ? 0 : report.program_status;
 }
 
 }  // namespace warpwise::cli

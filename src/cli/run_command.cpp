@@ -14,6 +14,7 @@
 #include "cli/suppression_files.hpp"
 #include "cli/values.hpp"
 #include "device/profile.hpp"
+#include "report/coverage.hpp"
 #include "report/printers/sarif.hpp"
 #include "report/text.hpp"
 
@@ -58,6 +59,12 @@ void add_check_options(Command& command, RunOptions& options) {
        [&](const std::string& count) { settings.device_count = parse_count(count, 1, report::kMostDevices); }});
   add({"--checks", "LIST", "Kinds to look for: race,nan or all,-leak or none (all)",
        [&](const std::string& list) { settings.checks = parse_checks(list); }});
+  add({"--kernel", "GLOB", "Check and report only the kernels that match; may be repeated",
+       [&](const std::string& pattern) { settings.kernels.push_back(pattern); }});
+  add({"--sample", "", "Run only some blocks of each large launch; the program's results then mean nothing",
+       [&](const std::string&) { settings.sample = true; }});
+  add({"--no-replay", "", "Run every launch, also one that repeats another exactly",
+       [&](const std::string&) { settings.replays = false; }});
   add({"--jobs", "N", "Engine threads (all cores)",
        [&](const std::string& count) { settings.jobs = parse_count(count, 1, kMaxJobs); }});
   add({"--gdb", "", "Run in gdb, and stop at the first error",
@@ -112,6 +119,7 @@ report::Report run_on_engine(const RunOptions& options) {
                                 options.program.inputs.front()),
          .help = "if it does use CUDA, take release 12 or 13, and link it with the shared C library"});
   }
+  report::remark_on_coverage(outcome.report, options.settings);
   return std::move(outcome.report);
 }
 

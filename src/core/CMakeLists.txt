@@ -20,6 +20,7 @@ endfunction()
 # The engine and the checks are hidden inside it, so a front can call nothing but the core.
 warpwise_private_library(warpwise_core libwarpwise_core.so VERSIONS exports.map
   SOURCES
+    block_sample.cpp
     call.cpp
     capture.cpp clusters.cpp
     device.cpp
@@ -34,8 +35,11 @@ warpwise_private_library(warpwise_core libwarpwise_core.so VERSIONS exports.map
     modules.cpp
     own_threads.cpp
     process.cpp
+    purity.cpp
     reach.cpp
+    replay.cpp
     reporter.cpp
+    sampling.cpp
     scheduler.cpp
     streams.cpp
     transfer.cpp
@@ -44,6 +48,6 @@ warpwise_private_library(warpwise_core libwarpwise_core.so VERSIONS exports.map
     library_job.cpp
     declared_pools.cpp
     nested_work.cpp
-  USES warpwise_checks warpwise_perf warpwise_engine warpwise_ptx ${CMAKE_DL_LIBS})
+  USES warpwise_checks warpwise_perf warpwise_engine warpwise_ptx ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 set_target_properties(warpwise_core PROPERTIES CXX_VISIBILITY_PRESET default UNITY_BUILD_BATCH_SIZE 6)
 target_link_options(warpwise_core PRIVATE LINKER:-Bsymbolic-functions)

@@ -24,6 +24,7 @@ void Device::reset(const Context& context, const report::HostSite& site) {
   } catch (const ApiError&) {
     health = {};
   }
+  process.replays.forget();
   process.libraries.unload_all(context);
   process.handles.destroy_all(&context);
   process.buffers.free_all(&context, site);
@@ -77,6 +78,7 @@ const std::any& Device::describe_texture(uint64_t handle) const {
 // Launches that are still queued may need the texture itself.
 void Device::remove_texture(uint64_t handle) {
   describe_texture(handle);
+  process.replays.forget();
   for (Device& device : process.devices) device.textures_.erase(handle);
   if (process.scheduler.unreached_tails().empty()) process.machine.textures().remove(handle);
 }

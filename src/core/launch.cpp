@@ -30,8 +30,7 @@ Status error_for(device::Limit limit, const Module& module) {
 }
 
 [[noreturn]] void reject(Process& process, const KernelLaunch& launch, Status status, report::Finding finding) {
-  // The launch will not run, so whatever it points to stays unwritten for a reason that is already known.
-  for (const engine::Allocation* allocation : pointees_of(launch)) process.suite.excuse(*allocation);
+  excuse_arguments(process, launch);
   finding.kernel = launch.function->kernel->name;
   finding.notes.push_back({"the kernel does not run, and only cudaGetLastError would tell"});
   throw ApiError{status, std::move(finding)};
@@ -94,6 +93,10 @@ uint64_t carveout_percent(const Function& function) {
 void check_clusters(Process& process, const KernelLaunch& launch) {
   if (auto finding = check_cluster(*launch.function, launch.grid, launch.cluster))
     reject(process, launch, Status::kInvalidClusterSize, std::move(*finding));
+}
+
+void excuse_arguments(Process& process, const KernelLaunch& launch) {
+  for (const engine::Allocation* allocation : pointees_of(launch)) process.suite.excuse(*allocation);
 }
 
 KernelLaunch prepare_launch(Call& call, Device& device, const LaunchCall& request) {

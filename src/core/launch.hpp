@@ -21,9 +21,13 @@ struct LaunchCall {
 KernelLaunch prepare_launch(Call& call, Device& device, const LaunchCall& request);
 // Throws if the device could not launch its clusters.
 void check_clusters(Process& process, const KernelLaunch& launch);
+// What its arguments point to may stay unwritten, for a reason that is known.
+void excuse_arguments(Process& process, const KernelLaunch& launch);
 // Prepares and submits it.
 void launch(Call& call, const LaunchCall& request, Handle stream);
 std::unique_ptr<Job> launch_job(KernelLaunch launch, const report::HostSite& site);
+// For Reporter::review: applies --kernel and --sample, and lets a launch that is being recorded keep its findings.
+bool review_finding(Process& process, report::Finding& finding);
 
 // The allocations that its arguments point into.
 std::vector<const engine::Allocation*> pointees_of(const KernelLaunch& launch);

@@ -1,10 +1,14 @@
-// One launch in a stream: the engine's run, with the checks and the profiler watching.
+// One launch in a stream: the engine's run, with the checks and the profiler watching, unless it can be
+// replayed or --sample leaves it out.
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include "checks/host/pointers.hpp"
 #include "core/clusters.hpp"
 #include "core/held_signals.hpp"
 #include "core/launch.hpp"
+#include "core/progress.hpp"
+#include "core/purity.hpp"
 #include "core/reach.hpp"
 
 namespace warpwise::core {
@@ -32,6 +36,23 @@ Status error_for(engine::DeviceError error) {
   }
 }
 
+// A pattern may leave out the arguments of a template.
+bool is_selected(const report::Settings& settings, const std::string& kernel) {
+  return settings.kernels.empty() || std::ranges::any_of(settings.kernels, [&](const std::string& pattern) {
+           return pattern == kernel || fnmatch(pattern.c_str(), kernel.c_str(), 0) == 0 ||
+                  fnmatch(pattern.c_str(), kernel.substr(0, kernel.find('<')).c_str(), 0) == 0;
+         });
+}
+
+class LaunchJob;
+thread_local LaunchJob* running = nullptr;  // The one whose findings this thread would now be reporting.
+
+struct Running {
+  explicit Running(LaunchJob* job) : outer(std::exchange(running, job)) {}
+  ~Running() { running = outer; }
+  LaunchJob* outer;
+};
+
 class LaunchJob final : public Job {
  public:
   LaunchJob(KernelLaunch command, report::HostSite site)
@@ -42,9 +63,13 @@ class LaunchJob final : public Job {
 
   State advance(Effects& effects) override {
     if (!launch_ && follows_fatal_error()) return State::kFinished;
+    if (!launch_ && (replay(effects) || estimate(effects))) return State::kFinished;
     if (!launch_) start();
+    const Running scope(this);
     const uint64_t epoch = launch_->epoch();
-    switch (launch_->run()) {
+    const engine::Outcome outcome = launch_->run();
+    if (!repeated_ || outcome != engine::Outcome::kFinished) process_.replays.note_unknown_changes();
+    switch (outcome) {
       case engine::Outcome::kFinished:
         finish(effects);
         return State::kFinished;
@@ -67,11 +92,53 @@ class LaunchJob final : public Job {
   }
 
   void give_up(Effects& effects) override {
+    const Running scope(this);
     launch_->give_up();
     finish(effects);
   }
 
+  bool review(report::Finding& finding) {
+    if (!selected_) return false;
+    const bool in_doubt = sample_ && process_.sampling.reads_doubtful(*sample_);
+    if (!process_.sampling.review(finding, in_doubt ? &kernel_ : nullptr)) return false;
+    has_error_ |= finding.severity == report::Severity::kError;
+    if (repeated_) findings_.push_back(finding);
+    return true;
+  }
+
  private:
+  void send(report::LaunchRecord record, Effects& effects) {
+    effects.ns = record.predicted_ns.value_or(0);
+    if (selected_) process_.reporter.send(std::move(record));
+  }
+
+  bool replay(Effects& effects) {
+    const auto start = std::chrono::steady_clock::now();
+    repeated_ = process_.replays.find(command_);
+    const LaunchResult* result = repeated_ ? repeated_->replay(command_, site_) : nullptr;
+    if (result == nullptr) return false;
+    for (const report::Finding& finding : result->findings) process_.reporter.add(finding);
+    if (process_.reporter.settings().sample) process_.sampling.after_replay(result->footprint);
+    effects.footprint = result->footprint;
+    report::LaunchRecord record = result->record;
+    record.replayed = 1;
+    record.engine_cpu_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    send(std::move(record), effects);
+    return true;
+  }
+
+  bool estimate(Effects& effects) {
+    std::optional<report::LaunchRecord> record = process_.sampling.estimate(command_);
+    if (!record) return false;
+    if (repeated_) repeated_->give_up();
+    process_.sampling.after_launch(engine::Launch(process_.machine, kernel_, configure(), {}), nullptr, *record);
+    record->only_counted = 1;
+    record->blocks_run = record->blocks_run.value_or(0);
+    record->engine_cpu_seconds = 0;
+    send(std::move(*record), effects);
+    return true;
+  }
+
   // A launch with a bad access ran to its end, so later ones can still show mistakes of their own.
   bool follows_fatal_error() const {
     const Status error = device_.health.error;
@@ -91,19 +158,27 @@ class LaunchJob final : public Job {
   }
 
   void start() {
-    checks_ = process_.suite.observe(kernel_);
+    // The checks will not know what it wrote, and so cannot tell what was left out.
+    if (!selected_) excuse_arguments(process_, command_);
+    if (selected_) checks_ = process_.suite.observe(kernel_);
+    if (process_.reporter.settings().sample) sample_ = process_.sampling.plan(command_);
     profile_ =
         process_.profiler.observe(kernel_, command_.function->compiled_registers, command_.function->module.cubins);
-    if (device_coverage() != Coverage::kNone || follows_host_memory())
+    if (repeated_) {
+      footprint_.emplace(Coverage::kEveryBlock, true, command_.dependent);
+    } else if (device_coverage() != Coverage::kNone || follows_host_memory()) {
       footprint_.emplace(device_coverage(), follows_host_memory(), command_.dependent);
+    }
     if (auto map = reach_of(device_)) reach_.emplace(std::move(map), device_.ordinal, process_.reporter);
     std::vector<engine::Observer*> observers;
-    observers.reserve(checks_.size() + 3);
+    observers.reserve(checks_.size() + 5);
     for (const auto& check : checks_) observers.push_back(check.get());
     observers.push_back(profile_.get());
     if (command_.runtime != nullptr) observers.push_back(command_.runtime);
     if (footprint_) observers.push_back(&*footprint_);
     if (reach_) observers.push_back(&*reach_);
+    if (sample_) observers.push_back(sample_.get());
+    if (repeated_) observers.push_back(&purity_);
     launch_.emplace(process_.machine, kernel_, configure(), std::move(observers));
   }
 
@@ -121,6 +196,7 @@ class LaunchJob final : public Job {
     config.cluster = cluster_of(*command_.function, command_.cluster);
     config.site = site_;
     config.on_progress = [this](uint64_t done) { return show_progress(done); };
+    if (sample_ && sample_->chooses()) config.choose_block = [this](uint64_t at) { return sample_->block_at(at); };
     const auto& traced = process_.reporter.settings().trace;
     if (traced && kernel_.name.find(traced->kernel) != std::string::npos) {
       config.trace = {traced->block, traced->thread, [this](const auto& location, const std::string& text) {
@@ -131,22 +207,41 @@ class LaunchJob final : public Job {
   }
 
   bool show_progress(uint64_t done) {
-    constexpr unsigned kCallsInFirstSecond = 10;
     Reporter& reporter = process_.reporter;
-    if (++progress_calls_ > kCallsInFirstSecond && reporter.settings().show_progress) {
-      reporter.send(report::Progress{kernel_.name, done, command_.grid.volume()});
-    }
+    progress_.note(done);
+    if (reporter.settings().show_progress) reporter.send(progress_.progress(kernel_.name));
     return !signals_.poll() && !reporter.stop_requested();
   }
 
   void finish(Effects& effects) {
-    process_.reporter.send(profile_->record());
-    effects.ns = profile_->record().predicted_ns.value_or(0);
+    report::LaunchRecord record = profile_->record();
+    record.blocks_run = launch_->blocks_run();
     effects.error = error_for(launch_->error());
     if (effects.error == Status::kSuccess && reach_ && reach_->trespassed()) effects.error = Status::kIllegalAddress;
     effects.output = launch_->standard_output();
     effects.error_output = launch_->standard_error();
     if (footprint_) effects.footprint = footprint_->take(stalled_);
+    if (repeated_) keep_for_replay(record, effects);
+    if (sample_) {
+      // The rest of the program is worth more than an error that may only follow from values that were not computed.
+      if (!has_error_ && process_.sampling.reads_doubtful(*sample_)) effects.error = Status::kSuccess;
+      process_.sampling.after_launch(*launch_, sample_.get(), record);
+    }
+    if (!selected_ && effects.error != Status::kSuccess)
+      process_.reporter.send(report::Remark{fmt::format("`{}` failed, but --kernel does not name it", kernel_.name)});
+    send(std::move(record), effects);
+  }
+
+  void keep_for_replay(const report::LaunchRecord& record, const Effects& effects) {
+    if (stalled_ || !purity_.is_pure() || effects.error != Status::kSuccess ||
+        record.blocks_run != command_.grid.volume())
+      return repeated_->give_up();
+    LaunchResult result{record, std::move(findings_), effects.footprint};
+    // The workspace of a grid's barrier ends with the launch.
+    std::erase_if(result.footprint, [](const checks::host::Use& use) {
+      return use.allocation->kind == engine::MemoryKind::kVariable && use.allocation->name.empty();
+    });
+    repeated_->record(std::move(result), site_);
   }
 
   [[noreturn]] void stop_for_memory() const {
@@ -156,7 +251,7 @@ class LaunchJob final : public Job {
   }
 
   [[noreturn]] void stop_for_timeout() const {
-    report::Stall stall{kernel_.name};
+    report::Stall stall{.kernel = kernel_.name, .share_done = progress_.share_done()};
     for (const engine::Position& at : launch_->positions()) {
       stall.warps.push_back({at.description + (at.location ? ", at" : ""), at.location});
     }
@@ -178,13 +273,23 @@ class LaunchJob final : public Job {
   std::unique_ptr<perf::LaunchProfile> profile_;
   std::optional<checks::host::FootprintObserver> footprint_;
   std::optional<checks::host::ReachObserver> reach_;
+  const bool selected_ = is_selected(process_.reporter.settings(), kernel_.name);
+  std::unique_ptr<BlockSample> sample_;
+  std::shared_ptr<Replays::Repeated> repeated_;  // If this run is being recorded.
+  PurityObserver purity_{*command_.function};
+  std::vector<report::Finding> findings_;
+  ProgressMeter progress_{command_.grid.volume()};
   std::optional<engine::Launch> launch_;
   HeldSignals signals_;
-  unsigned progress_calls_ = 0;
-  bool stalled_ = false;
+  bool stalled_ = false, has_error_ = false;
 };
 
 }  // namespace
+
+bool review_finding(Process& process, report::Finding& finding) {
+  if (finding.kernel && !is_selected(process.reporter.settings(), *finding.kernel)) return false;
+  return running != nullptr ? running->review(finding) : process.sampling.review(finding, nullptr);
+}
 
 std::unique_ptr<Job> launch_job(KernelLaunch launch, const report::HostSite& site) {
   return std::make_unique<LaunchJob>(std::move(launch), site);

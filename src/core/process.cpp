@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "checks/host/pointers.hpp"
+#include "core/launch.hpp"
 
 namespace warpwise::core {
 namespace {
@@ -34,6 +35,7 @@ Process::Process(Reporter& reporter)
       profile(device::profile_named(reporter.settings().devices.front())),
       machine(machine_options(reporter.settings())) {
   while (devices.size() < reporter.settings().device_count) devices.emplace_back(*this, devices.size());
+  reporter.review = [this](report::Finding& finding) { return review_finding(*this, finding); };
   may_overlap = devices.size() > 1;
 }
 
@@ -44,6 +46,7 @@ Process::~Process() {
     handles.destroy_all(nullptr);
   }
   scheduler.shut_down();
+  reporter.review = nullptr;
   captures = {};
   virtual_memory.clear();
   buffers.free_all(nullptr, {});

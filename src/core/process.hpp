@@ -10,7 +10,9 @@
 #include "core/capture.hpp"
 #include "core/device.hpp"
 #include "core/libraries.hpp"
+#include "core/replay.hpp"
 #include "core/reporter.hpp"
+#include "core/sampling.hpp"
 #include "core/virtual_memory.hpp"
 #include "engine/execute/machine.hpp"
 #include "perf/profiler.hpp"
@@ -44,6 +46,8 @@ class Process {
   Buffers buffers{*this};
   VirtualMemory virtual_memory{*this};
   Libraries libraries{*this};
+  Replays replays{*this};
+  Sampling sampling{*this};
   Captures captures;
   std::deque<Device> devices;
   uint32_t created_streams = 0;

@@ -8,7 +8,7 @@
 namespace warpwise::core {
 
 void Reporter::add(report::Finding finding) {
-  if (wants(finding.kind)) send(std::move(finding));
+  if (wants(finding.kind) && (!review || review(finding))) send(std::move(finding));
 }
 
 void Reporter::stop(const report::Message& reason, int status) {

@@ -23,6 +23,9 @@ class Reporter : public report::Sink {
   // Stops with a failure that is located at the calling thread's line.
   [[noreturn]] void refuse(std::string message, std::string help);
 
+  // If set, it may change each finding that is added, and drops it by returning false.
+  std::function<bool(report::Finding&)> review;
+
  private:
   // Must not return.
   virtual void end(int status) = 0;

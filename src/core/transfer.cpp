@@ -50,6 +50,7 @@ void request(Call& call, std::span<const Operand> operands, Status bad_pitch = S
 bool announce(Process& process, const Source& source, std::span<const Operand> operands, Effects& effects) {
   auto verdict = process.suite.on_transfer({Transfer::Stage::kRunning, source.call, source.site, operands});
   effects.footprint = std::move(verdict.footprint);
+  if (verdict.refusal == Refusal::kNone) process.sampling.after_transfer(operands);
   return verdict.refusal == Refusal::kNone;
 }
 

@@ -27,6 +27,7 @@ warpwise_library(perf
     omissions.cpp
     profiler.cpp
     reason.cpp
+    scale.cpp
     source_lines.cpp
     source_tokens.cpp
     throughput.cpp

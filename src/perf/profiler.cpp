@@ -10,6 +10,7 @@
 #include "perf/meter.hpp"
 #include "perf/omissions.hpp"
 #include "perf/reason.hpp"
+#include "perf/scale.hpp"
 #include "perf/throughput.hpp"
 
 namespace warpwise::perf {
@@ -116,6 +117,10 @@ class Recorder final : public LaunchProfile {
   }
 
   void finish(const engine::Launch& launch) override {
+    if (const uint64_t blocks = launch.config().grid.volume(); launch.blocks_run() < blocks) {
+      for (Observations& observations : observations_)
+        scale(observations, static_cast<double>(blocks) / launch.blocks_run());
+    }
     const FinishedLaunch finished = finish_on(0, launch);
     record_ = {.kernel = launch.kernel().name,
                .grid = launch.config().grid,

@@ -9,7 +9,8 @@ warpwise_library(host_site SOURCES host_site.cpp source_frames.cpp USES warpwise
 
 # What the command does with the findings before it prints them, and the wording that findings share.
 warpwise_library(collector
-  SOURCES collector.cpp explanations.cpp path_speller.cpp sources.cpp suppressions.cpp text.cpp topics.cpp tuning.cpp
+  SOURCES collector.cpp coverage.cpp explanations.cpp launch_log.cpp path_speller.cpp sources.cpp suppressions.cpp
+    text.cpp topics.cpp tuning.cpp
   USES warpwise_report nlohmann_json::nlohmann_json)
 
 add_subdirectory(printers)

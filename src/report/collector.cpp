@@ -8,21 +8,6 @@
 namespace warpwise::report {
 namespace {
 
-// Equal launches have the same kernel, shape, counters and line.
-std::string identity(const LaunchRecord& launch) {
-  const auto bytes = [](const auto& value) { return std::string(reinterpret_cast<const char*>(&value), sizeof value); };
-  return bytes(launch.grid) + bytes(launch.block) + bytes(launch.counters.value_or(Counters{})) +
-         bytes(launch.location ? launch.location->line : 0) + bytes(launch.origin) + launch.kernel;
-}
-
-void fold(LaunchRecord& into, const LaunchRecord& launch) {
-  into.count += launch.count;
-  const double share = static_cast<double>(launch.count) / static_cast<double>(into.count);
-  for (const auto time : {&LaunchRecord::engine_cpu_seconds, &LaunchRecord::predicted_ns, &LaunchRecord::measured_ns}) {
-    if (into.*time && launch.*time) *(into.*time) += (*(launch.*time) - *(into.*time)) * share;
-  }
-}
-
 // The first report of a mistake describes it, unless a later one is more severe or promises more than the mean gain.
 void fold(Finding& into, Finding finding) {
   const uint64_t count = into.count + finding.count;
@@ -88,12 +73,8 @@ const Finding* Collector::add(Finding finding) {
 
 void Collector::add(LaunchRecord launch) {
   if (launch.location) respell(*launch.location);
-  auto& launches = report_.launches;
   for (LineCost& line : launch.lines) respell(line.location);
-  const auto [earlier, is_new] = launch_index_.try_emplace(identity(launch));
-  if (!is_new && launches.size() >= kUnfoldedLaunches) return fold(launches[earlier->second], launch);
-  earlier->second = launches.size();
-  launches.push_back(std::move(launch));
+  launches_.add(std::move(launch));
 }
 
 void Collector::add(Failure failure) {
@@ -102,8 +83,13 @@ void Collector::add(Failure failure) {
   if (std::ranges::none_of(report_.failures, same)) report_.failures.push_back(std::move(failure));
 }
 
-// Only a warning: the kernel may merely be slow.
+// Only a warning: its blocks may merely be slow.
 void Collector::add(Stall stall) {
+  report_.stopped_in_launch = true;
+  if (stall.share_done) {
+    return add(Remark{fmt::format("`{}` was stopped while it was making progress, with {:.0f}% of its blocks done",
+                                  stall.kernel, 100 * *stall.share_done)});
+  }
   Finding finding{.kind = Kind::kHang,
                   .severity = Severity::kWarning,
                   .message = "the launch was still running when the time ran out",
@@ -132,6 +118,7 @@ Report Collector::finish() && {
   std::ranges::stable_sort(report_.findings, {}, [](const Finding& finding) {
     return std::pair(finding.severity, -finding.predicted_gain_ns.value_or(0));
   });
+  report_.launches = std::move(launches_).finish();
   return std::move(report_);
 }
 

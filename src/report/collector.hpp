@@ -6,9 +6,9 @@
 #include <map>
 #include <string>
 #include <tuple>
-#include <unordered_map>
 #include <vector>
 
+#include "report/launch_log.hpp"
 #include "report/messages.hpp"
 #include "report/path_speller.hpp"
 #include "report/report.hpp"
@@ -18,7 +18,6 @@
 namespace warpwise::report {
 
 inline constexpr size_t kMaxFindingsPerSeverity = 1000;
-inline constexpr size_t kUnfoldedLaunches = 1000;  // Later launches join an equal earlier one where there is one.
 
 class Collector {
  public:
@@ -41,6 +40,7 @@ class Collector {
     report_.dropped_launches += lost.dropped;
   }
 
+  size_t finding_count() const { return report_.findings.size(); }
   void respell(Location& location) { location.file = paths_.spell(location.file); }
 
   Report finish() &&;
@@ -60,7 +60,7 @@ class Collector {
   std::map<Mistake, bool> is_suppressed_;
   std::array<size_t, 3> kept_by_severity_{};
   bool dropped_findings_ = false;
-  std::unordered_map<std::string, size_t> launch_index_;
+  LaunchLog launches_;
 };
 
 }  // namespace warpwise::report

@@ -104,6 +104,7 @@ struct Finding {
   std::string help;
   std::optional<double> predicted_gain_ns;  // For advice on speed: what following it would save.
   Picture picture;
+  bool unconfirmed = false;  // Under --sample: it could follow from values that were not computed.
 };
 
 // Takes findings, from any thread. Repeats of one mistake are folded by whoever collects them.

@@ -72,6 +72,11 @@ struct LaunchRecord {
 
   // From `run`.
   std::optional<double> engine_cpu_seconds;
+  std::optional<uint64_t>
+      blocks_run;             // Fewer than the grid's under --sample. The counters are scaled up to all of them.
+  uint64_t replayed = 0;      // Of `count`, those that repeated an earlier launch and were not run again,
+  uint64_t only_counted = 0;  // and those that --sample did not run at all.
+  bool averaged = false;      // The launches differ, and the counters are their means.
   std::optional<double> occupancy;
   std::optional<double> predicted_ns;
   std::string limited_by;

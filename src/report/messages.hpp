@@ -26,8 +26,10 @@ struct Settings {
   std::vector<std::string> devices{"h100"};  // The first sets the limits; the others only add predictions.
   uint32_t device_count = 1;                 // How many cards of the first profile the program sees.
   KindSet checks = KindSet::all();
-  uint32_t jobs = 0;         // Engine threads; 0 for all cores.
-  bool stop_in_gdb = false;  // Run each launch inside the call that made it, then call break_after_error().
+  uint32_t jobs = 0;  // Engine threads; 0 for all cores.
+  bool replays = true, sample = false;
+  std::vector<std::string> kernels;  // Patterns. If there are any, only kernels that match one are checked.
+  bool stop_in_gdb = false;          // Run each launch inside the call that made it, then call break_after_error().
   std::optional<TracedThread> trace;
   bool show_progress = false;    // Standard error is a terminal, so Progress is worth sending.
   bool html = false;             // A page will be drawn, so detail that only it shows is worth sending.
@@ -35,11 +37,12 @@ struct Settings {
   std::string ptxas;             // Its path, to try advice about registers. Empty if there is none.
 };
 
-// How far a slow job has come. Send a few a second, once it has taken a second. Any other message clears it.
+// How far a slow job has come. Send a few a second.
 struct Progress {
   std::string title;  // The kernel's name, usually.
   uint64_t done = 0, total = 0;
   std::string unit = "blocks";
+  std::optional<double> seconds_left;
 };
 
 // One thing that the traced thread did.
@@ -52,7 +55,8 @@ struct TraceStep {
 // Where a launch was when the time ran out.
 struct Stall {
   std::string kernel;
-  std::vector<Note> warps;  // "block (0,0,0), warps 0-3, running at" and the line.
+  std::vector<Note> warps;           // "block (0,0,0), warps 0-3, running at" and the line.
+  std::optional<double> share_done;  // If its blocks were still finishing, so that it was merely long.
 };
 
 // A sentence for the end of the report. It is shown once, however often it is sent.

@@ -18,24 +18,24 @@ void fields(auto& wire, UnitLoad& v) { wire(v.name, v.ns); }
 void fields(auto& wire, Prediction& v) { wire(v.device, v.predicted_ns, v.limited_by); }
 void fields(auto& wire, Finding& v) {
   wire(v.kind, v.severity, v.message, v.kernel, v.count, v.locations, v.threads, v.notes, v.help);
-  wire(v.predicted_gain_ns, v.picture);
+  wire(v.predicted_gain_ns, v.picture, v.unconfirmed);
 }
 void fields(auto& wire, LaunchRecord& v) {
-  wire(v.kernel, v.count, v.grid, v.block);
+  wire(v.kernel, v.count, v.grid, v.block, v.blocks_run, v.replayed, v.only_counted);
   wire(v.engine_cpu_seconds, v.occupancy, v.predicted_ns, v.limited_by, v.counters);
   wire(v.registers, v.shared_bytes, v.other_devices, v.reason, v.lines);
   wire(v.throughput, v.lower_bound, v.unit_loads, v.cache_traffic);
   wire(v.measured_ns, v.location, v.origin, v.replay_key);
 }
 void fields(auto& wire, Failure& v) { wire(v.message, v.location, v.help, v.unsupported); }
-void fields(auto& wire, Progress& v) { wire(v.title, v.done, v.total, v.unit); }
+void fields(auto& wire, Progress& v) { wire(v.title, v.done, v.total, v.unit, v.seconds_left); }
 void fields(auto& wire, TraceStep& v) { wire(v.kernel, v.location, v.text); }
-void fields(auto& wire, Stall& v) { wire(v.kernel, v.warps); }
+void fields(auto& wire, Stall& v) { wire(v.kernel, v.warps, v.share_done); }
 void fields(auto& wire, Remark& v) { wire(v.text, v.location); }
 void fields(auto& wire, TracedThread& v) { wire(v.block, v.thread, v.kernel); }
 void fields(auto& wire, Settings& v) {
   wire(v.devices, v.checks, v.jobs, v.stop_in_gdb, v.trace, v.show_progress, v.html, v.overlap_kernels);
-  wire(v.ptxas, v.device_count);
+  wire(v.ptxas, v.device_count, v.replays, v.sample, v.kernels);
 }
 
 // Walks a value. `Direction` copies raw bytes out of it or into it; the resizing is a no-op when writing.

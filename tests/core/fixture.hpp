@@ -11,37 +11,38 @@ namespace warpwise::core {
 
 class KeepingReporter final : public Reporter {
  public:
-  const report::Settings& settings() const override { return settings_; }
+  const report::Settings& settings() const override { return chosen; }
   bool stop_requested() const override { return false; }
   void send(const report::Message& message) override {
     const auto* finding = std::get_if<report::Finding>(&message);
     if (finding != nullptr && finding->severity != report::Severity::kNote) alarms.push_back(finding->kind);
+    if (const auto* launch = std::get_if<report::LaunchRecord>(&message)) launches.push_back(*launch);
     if (const auto* remark = std::get_if<report::Remark>(&message)) remarks += remark->text;
   }
 
   std::vector<report::Kind> alarms;
+  std::vector<report::LaunchRecord> launches;
   std::string remarks;
+  report::Settings chosen{.device_count = 2, .jobs = 1};
 
  private:
   void end(int status) override { throw std::runtime_error("the run ended with " + std::to_string(status)); }
-
-  report::Settings settings_{.device_count = 2, .jobs = 1};
 };
 
 using Kinds = std::vector<report::Kind>;
 
+template <class Body>
+Status status_of(Body body) {
+  try {
+    body();
+    return Status::kSuccess;
+  } catch (const ApiError& error) {
+    return error.code;
+  }
+}
+
 class CoreTest : public testing::Test {
  protected:
-  template <class Body>
-  static Status status_of(Body body) {
-    try {
-      body();
-      return Status::kSuccess;
-    } catch (const ApiError& error) {
-      return error.code;
-    }
-  }
-
   uint64_t allocate(uint64_t size = sizeof(int)) {
     return allocate_now(call, Family::kDevice, engine::MemoryKind::kDevice, size).allocation.address;
   }

@@ -15,6 +15,8 @@ class ByteSet {
  public:
   ByteSet() = default;
   ByteSet(uint64_t begin, uint64_t end) { add_run(begin, end); }
+  ByteSet(const ByteSet& other) : runs_(other.runs_), chunks_(other.chunks_), begin_(other.begin_), end_(other.end_) {}
+  ByteSet& operator=(const ByteSet& other) { return *this = ByteSet(other); }
   ByteSet(ByteSet&& other) noexcept { *this = std::move(other); }
   ByteSet& operator=(ByteSet&& other) noexcept;
 

@@ -146,6 +146,8 @@ class DataTracer {
     for (Reg input : node.inputs) level = std::max(level, levels_[input]);
     const bool on_chip = node.space == Space::kLocal || node.space == Space::kShared;
     const Pointer& pointer = kernel_.code->pointers[node.pointer];
+    const bool steers = !node.inputs.empty() && (accesses_memory(node) || node.control != Control::kNone);
+    kernel_.sites[node.site].follows_data |= (steers ? std::max(floor, levels_[node.inputs[0]]) : floor) == kData;
     if (node.control == Control::kCall) {
       for (uint32_t callee : node.inputs.empty() ? std::vector{node.callee} : graph.callees) {
         raise(routines_[callee], level == kData ? kData : floor);

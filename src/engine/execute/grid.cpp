@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <cmath>
 #include <cstring>
 #include <ctime>
 #include <thread>
@@ -105,7 +106,8 @@ Grid::Grid(const Launch& launch, Machine& machine, const Kernel& kernel, LaunchC
     if (workspace != nullptr) workspace->storage.fill(0, 0, kWorkspaceBytes);
   }
   // Neighbouring blocks share cache lines and pages of shadow, so a thread takes several where none can wait.
-  if (!kernel.code->may_wait) batch_ = std::clamp<uint64_t>(blocks_ / (machine.options().jobs * 32), 1, 64);
+  if (!kernel.code->may_wait && !config.choose_block)
+    batch_ = std::clamp<uint64_t>(blocks_ / (machine.options().jobs * 32), 1, 64);
   start_ticks = machine.clock_ticks;
   resolve_pointers();
   if (machine.options().tracks_definedness) watch_indices(kernel, pointees);
@@ -243,6 +245,17 @@ Block* Grid::attach_cluster() {
   return attached_[first].get();
 }
 
+// Turns the position that the worker has claimed into a block, or ends the launch's supply of blocks.
+bool Grid::choose(Worker& worker) {
+  const std::optional<uint64_t> block = config.choose_block(worker.next);
+  worker.next = block.value_or(worker.end);
+  worker.end = block ? *block + 1 : worker.end;
+  if (block) return true;
+  left_out_ += 1 + blocks_ - std::min(next_block_.exchange(blocks_), blocks_);
+  --in_flight_;
+  return false;
+}
+
 bool Grid::start_block(Worker& worker) {
   if (resumed_ && take_offered(worker)) return true;
   if (worker.next == worker.end) {
@@ -255,6 +268,7 @@ bool Grid::start_block(Worker& worker) {
     worker.end = std::min(worker.next + batch_, blocks_);
     in_flight_ -= batch_ - (worker.end - worker.next);
     if (worker.next == worker.end) return false;
+    if (config.choose_block && !choose(worker)) return false;
   }
   if (worker.idle.empty()) {
     std::scoped_lock lock(mutex_);
@@ -414,6 +428,12 @@ void Grid::finish() {
     if (spare.size() < machine.options().jobs) spare.push_back(std::move(block));
   }
   attached_.clear();
+  for (Launch::Tally& tally : tallies) {
+    const double factor = static_cast<double>(config.grid.volume()) / static_cast<double>(blocks_run());
+    if (left_out_ > 0)
+      tally = {static_cast<uint64_t>(std::llround(factor * tally.executions)),
+               static_cast<uint64_t>(std::llround(factor * tally.lanes))};
+  }
   for (Allocation* allocation : pointees) {
     if (allocation != nullptr) allocation->storage.extend_prefix();
   }

@@ -25,6 +25,7 @@ class Grid {
   Outcome run();
   void give_up();
   uint64_t epoch() const { return epoch_; }
+  uint64_t blocks_run() const { return config.grid.volume() - left_out_; }
   bool is_complete() const { return !stopping_; }
 
   void report(const Fault& fault);
@@ -86,6 +87,7 @@ class Grid {
   void resolve_pointers();
   void work(bool leads);
   Block* attach_cluster();
+  bool choose(Worker& worker);
   bool start_block(Worker& worker);
   bool take_offered(Worker& worker);
   bool admit_more(Worker& worker);
@@ -102,6 +104,7 @@ class Grid {
   const uint64_t blocks_, resident_;
   std::deque<Cluster> clusters_;
   uint64_t batch_ = 1;
+  std::atomic<uint64_t> left_out_ = 0;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Block>> attached_;
   std::vector<Block*> idle_, suspended_;

@@ -42,6 +42,7 @@ std::string Launch::standard_output() const { return join(grid_->output); }
 std::string Launch::standard_error() const { return join(grid_->error_output); }
 std::span<const Launch::Tally> Launch::tallies() const { return grid_->tallies; }
 bool Launch::fed_non_finite() const { return grid_->fed_non_finite; }
+uint64_t Launch::blocks_run() const { return grid_->blocks_run(); }
 double Launch::cpu_seconds() const { return grid_->cpu_seconds; }
 bool Launch::may_store(const Allocation& allocation) const { return grid_->stored.covers(allocation); }
 bool Launch::may_update(const Allocation& allocation) const { return grid_->updated.covers(allocation); }

@@ -33,6 +33,9 @@ struct LaunchConfig {
   // Called about ten times a second, on any engine thread but never twice at once, with the number of blocks that have
   // finished. Returning false stops the launch.
   std::function<bool(uint64_t)> on_progress;
+  // If set, only the blocks that it names are run, in its order, until it names none. Tallies are scaled up to the
+  // whole grid.
+  std::function<std::optional<uint64_t>(uint64_t position)> choose_block;
   // Receives one thread's source lines, with the values that it loads and stores.
   struct Trace {
     device::Dim3 block, thread;
@@ -106,6 +109,7 @@ class Launch {
     uint64_t executions = 0, lanes = 0;
   };
   std::span<const Tally> tallies() const;
+  uint64_t blocks_run() const;
   double cpu_seconds() const;
   // Whether it computed with a NaN or an infinity that no kernel had made.
   bool fed_non_finite() const;

@@ -165,6 +165,7 @@ void Storage::mark_unset(uint64_t offset, unsigned count, uint64_t unset_bits, O
 }
 
 void Storage::mark_unwritten(uint64_t offset, uint64_t count) {
+  ++changes;
   if (!tracks_definedness_) return;
   if (count == size_) set_prefix_.store(0, std::memory_order_release);
   if (offset < set_prefix()) spell_out_prefix();
@@ -180,6 +181,7 @@ void Storage::extend_prefix() {
 }
 
 void Storage::forget_shadows() {
+  ++changes;
   set_prefix_ = size_;
   for (Plane* plane : {&set_, &origins_, &errors_}) plane->release();
   lossy_origin = 0;
@@ -192,6 +194,7 @@ void Storage::release() {
 }
 
 void Storage::overwritten(uint64_t offset, uint64_t count) {
+  ++changes;
   if (count == size_) return forget_shadows();
   if (errors() != nullptr) std::memset(errors() + offset, 0, count);
   if (offset > set_prefix()) return mark_set(offset, count);

@@ -87,6 +87,8 @@ class Storage {
   std::atomic<OriginId> lossy_origin = 0;
   // The sizes, 4 and 8, of the values that have errors here, or-ed together.
   std::atomic<uint8_t> error_sizes = 0;
+  // Grows with each of the host's transfers and each loss of the shadows. Whoever else writes may add to it.
+  uint64_t changes = 0;
 
  private:
   void overwritten(uint64_t offset, uint64_t count);

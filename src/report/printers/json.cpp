@@ -34,6 +34,7 @@ Json finding_json(const Finding& finding) {
                {"count", finding.count},     {"locations", array_of(finding.locations, location_json)},
                {"threads", finding.threads}, {"notes", array_of(finding.notes, note_json)},
                {"help", finding.help}};
+  if (finding.unconfirmed) json["unconfirmed"] = true;
   if (finding.predicted_gain_ns) json["predicted_gain_ns"] = *finding.predicted_gain_ns;
   return json;
 }
@@ -68,6 +69,9 @@ Json launch_json(const LaunchRecord& launch) {
                {"grid", shape_json(launch.grid)},
                {"block", shape_json(launch.block)}};
   if (launch.engine_cpu_seconds) json["engine_cpu_seconds"] = *launch.engine_cpu_seconds;
+  if (launch.blocks_run) json.update({{"blocks_run", *launch.blocks_run}, {"replayed", launch.replayed}});
+  if (launch.only_counted > 0) json["only_counted"] = launch.only_counted;
+  if (launch.averaged) json["averaged"] = true;
   if (launch.occupancy) json["occupancy"] = *launch.occupancy;
   if (launch.predicted_ns) json["predicted_ns"] = *launch.predicted_ns;
   if (!launch.limited_by.empty()) json["limited_by"] = launch.limited_by;
