@@ -7,16 +7,19 @@ FUZZ_SECONDS ?= 600
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) $(CMAKE_FLAGS)
 WARPWISE = $(BUILD)/bin/warpwise
 
-.PHONY: build demo test test-python lint sanitize fuzz deb bench clean
+.PHONY: configured build demo test test-python lint sanitize fuzz deb bench clean
 .NOTPARALLEL:
 
-build:
+configured:
 	@scripts/install-missing build
 	@test -f $(BUILD)/build.ninja || $(call configure,$(BUILD),-DWARPWISE_TESTS=OFF)
+
+build: configured
 	cmake --build $(BUILD) -j $(JOBS) --target product
 
 # The second run has a fault to show, so it is meant to exit with 1.
-demo: build
+demo: configured
+	cmake --build $(BUILD) -j $(JOBS) --target warpwise
 	$(WARPWISE) run examples/vector_add.cu -- --blocks 3125 --threads 32
 	$(WARPWISE) run examples/vector_add.cu -- --blocks 1 --threads 1; test $$? = 1
 

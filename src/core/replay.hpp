@@ -21,6 +21,7 @@
 
 namespace warpwise::core {
 
+class Device;
 class Process;
 
 // What a launch left behind, apart from memory.

@@ -31,3 +31,16 @@ function(warpwise_bundle folder bundle_variable sources_variable)
   set(${bundle_variable} ${PROJECT_BINARY_DIR}/${bundle} PARENT_SCOPE)
   set(${sources_variable} ${sources} PARENT_SCOPE)
 endfunction()
+
+# warpwise_require_bundle(TEST BUNDLE OPTIONS) has a fixture compile the bundle into the cache before the test starts.
+# Otherwise the first test would compile it, while others that need it only waited and left their cores idle.
+function(warpwise_require_bundle test bundle options)
+  file(RELATIVE_PATH name ${PROJECT_BINARY_DIR}/tests ${bundle})
+  string(JOIN "" fixture compile/${name} ${options})
+  if(NOT TEST ${fixture})
+    add_test(NAME ${fixture} COMMAND warpwise run ${bundle} ${options} WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+    set_tests_properties(${fixture} PROPERTIES FIXTURES_SETUP ${fixture} ENVIRONMENT "${WARPWISE_TEST_ENVIRONMENT}"
+                                               TIMEOUT 600)
+  endif()
+  set_property(TEST ${test} APPEND PROPERTY FIXTURES_REQUIRED ${fixture})
+endfunction()
