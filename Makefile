@@ -61,6 +61,7 @@ deb:
 bench: build
 	@scripts/install-missing bench
 	bench/engine/speed.py --warpwise $(WARPWISE)
+	python3 bench/large/measure.py $(WARPWISE)
 	bench/scale/measure.py $(WARPWISE)
 	$(WARPWISE) run bench/libraries/product.cpp -lcublas -lopenblas
 

@@ -22,11 +22,8 @@ ptx::Binary inspect(const std::string& path) {
   }
 }
 
+// Missing PTX is left to the first use of a kernel: nvcc links some empty machine code into every program.
 void check_runnable(const std::string& path, const ptx::Binary& binary) {
-  if (binary.has_device_code && !binary.has_ptx) {
-    throw Error(fmt::format("{} has machine code for its kernels but no PTX", path),
-                "rebuild it with `-arch=sm_90`, or add `-gencode arch=compute_90,code=compute_90`");
-  }
   if (binary.runtime == ptx::Runtime::kStatic && !binary.names_runtime) {
     throw Error(fmt::format("{} {}", path, ptx::kStrippedRuntime), ptx::kStrippedAdvice);
   }

@@ -86,10 +86,7 @@ struct Survey {
     const Elf_Data* data = intact(elf_rawdata(section, nullptr));
     const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
     if (name == ".nv_fatbin" || name == "__nv_relfatbin") {
-      for (const FatBinary& unit : read_fat_binaries(bytes)) {
-        binary.has_device_code = true;
-        binary.has_ptx |= !unit.images.empty();
-      }
+      binary.has_device_code |= !read_fat_binaries(bytes).empty();
     } else if (name == ".rodata") {
       // The runtime's table of error names stays in a stripped file.
       has_runtime_text = bytes.find("cudaErrorInsufficientDriver") != std::string_view::npos;

@@ -15,7 +15,6 @@ enum class Runtime : uint8_t { kNone, kStatic, kShared };
 struct Binary {
   Runtime runtime = Runtime::kNone;
   bool has_device_code = false;
-  bool has_ptx = false;
   bool names_runtime = false;        // Its table of symbols says where the static runtime's functions are.
   std::vector<std::string> needed;   // "libcudart.so.13", "libcublas.so.13"
   std::vector<std::string> imports;  // Undefined dynamic symbols: "cudaMalloc", "cuInit".

@@ -8,7 +8,7 @@ const std::string kBusy = "mov.u32 %n, 0; again: add.u32 %n, %n, 1; setp.lt.u32 
 const std::vector<std::pair<std::string, std::string>> kSampledKernels = {
     {"number", kBusy + "st.global.u32 [%to], %i;"},
     {"scatter", "ld.global.u32 %a, [%from]; mad.wide.u32 %to, %a, 4, %out; st.global.u32 [%to], %i;"},
-    {"shift", "ld.global.u32 %a, [%from]; st.global.u32 [%to+4], %a;"}};
+    {"shift", "ld.global.u32 %n, [%from]; st.global.u32 [%to+4], %n;"}};
 constexpr uint32_t kBlocks = 1 << 17, kThreads = kBlocks * 32;
 
 class SamplingTest : public testing::Test {

@@ -53,6 +53,21 @@ TEST(Collector, AFloodOfNotesCannotHideAnError) {
   EXPECT_EQ(report.remarks.size(), 1);
 }
 
+TEST(Collector, AveragesLaunchesThatKeepChanging) {
+  Collector collector({});
+  const auto launch = [](uint64_t instructions) {
+    return LaunchRecord{.kernel = "a", .counters = Counters{.warp_instructions = instructions}};
+  };
+  for (size_t i = 0; i < kDistinctLaunches; ++i) collector.add(launch(i));
+  for (const uint64_t instructions : {10000, 20000, 60000}) collector.add(launch(instructions));
+  const auto launches = std::move(collector).finish().launches;
+  ASSERT_EQ(launches.size(), kDistinctLaunches + 1);
+  EXPECT_FALSE(launches.front().averaged);
+  EXPECT_TRUE(launches.back().averaged);
+  EXPECT_EQ(launches.back().count, 3);
+  EXPECT_EQ(launches.back().counters->warp_instructions, 30000);
+}
+
 TEST(Collector, FoldsEqualLaunchesOnlyPastTheLimit) {
   Collector collector({});
   for (size_t i = 0; i < kUnfoldedLaunches; ++i) collector.add(LaunchRecord{.kernel = "a", .measured_ns = 10});

@@ -73,6 +73,12 @@ class Driver(Built):
                 done = run(program, "--", name)
                 self.assertEqual(done.stdout, output, done.stderr)
 
+    def test_a_host_file_that_nvcc_links_needs_no_kernels(self):
+        source = self.folder / "count.c"
+        source.write_text("#include <cuda.h>\nint main() { int n = 0; cuInit(0); cuDeviceGetCount(&n); return n; }\n")
+        program = self.build("count", source, "-arch=sm_90", f"-L{OURS.parent}", "-lcuda")
+        self.assertEqual(run(program, "--devices", "3").returncode, 3)
+
 
 class Architectures(Built):
     def test_each_card_runs_the_code_that_the_driver_would_choose(self):
