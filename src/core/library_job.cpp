@@ -131,11 +131,15 @@ class LibraryJob final : public Job {
       effects.error = Status::kIllegalAddress;
       return State::kFinished;
     }
-    command_.compute(run_);
-    for (const Piece& piece : written_) mark_written(piece);
+    const bool skipped = process_.sampling.skips_library_call(command_.operations);
+    if (!skipped) command_.compute(run_);
+    for (const Piece& piece : pieces_) {
+      if (piece.written) mark_written(piece);
+    }
+    process_.sampling.after_transfer(pieces_, skipped);
     for (auto& [key, use] : uses_) effects.footprint.push_back(std::move(use));
     effects.ns = estimate_ns(process_.profile);
-    send_record(effects.ns);
+    send_record(effects.ns, skipped);
     return State::kFinished;
   }
 
@@ -174,7 +178,9 @@ class LibraryJob final : public Job {
         if (!added) entry->second.bytes.add(use.bytes);  // NOLINT(bugprone-use-after-move): moved only if added.
       }
       if (must_be_set && report_unset(operand, piece)) must_be_set = false;
-      if (piece.written) written_.push_back(piece);
+      pieces_.push_back(piece);
+      // What it builds on is read too.
+      if (operand.access == Access::kUpdate) pieces_.emplace_back(piece).written = false;
       bytes_ += static_cast<double>(piece.extent.bytes()) * (operand.access == Access::kUpdate ? 2 : 1);
     }
     return true;
@@ -228,10 +234,11 @@ class LibraryJob final : public Job {
     return profile.speed.launch_ns + std::max(computing, bytes_ / profile.speed.memory_bytes_per_ns);
   }
 
-  void send_record(double ns) const {
+  void send_record(double ns, bool skipped) const {
     constexpr const char* kLimit = "estimate";
     report::LaunchRecord record{.kernel = std::string(source_.call), .grid = {0, 0, 0}, .block = {0, 0, 0}};
     record.predicted_ns = ns;
+    record.only_counted = skipped ? 1 : 0;
     record.limited_by = kLimit;
     record.reason =
         "a library call is computed on the host, so its time is estimated from its arithmetic and its bytes";
@@ -247,7 +254,7 @@ class LibraryJob final : public Job {
   const Source source_;
   LibraryRun run_{process_.machine};
   std::vector<const engine::Allocation*> outputs_;
-  std::vector<Piece> written_;
+  std::vector<Piece> pieces_;
   std::map<std::pair<uint64_t, bool>, checks::host::Use> uses_;  // By allocation, and whether it is written.
   double bytes_ = 0;
 };

@@ -92,6 +92,12 @@ std::optional<report::LaunchRecord> Sampling::estimate(const KernelLaunch& launc
                               .limited_by = latest.limited_by};
 }
 
+// The limit is about half a second of one core.
+bool Sampling::skips_library_call(double operations) const {
+  constexpr double kMostOperations = 2e10;
+  return process_.reporter.settings().sample && operations > kMostOperations;
+}
+
 // A kernel that has had much of the run's time gets ever less.
 std::unique_ptr<BlockSample> Sampling::plan(const KernelLaunch& launch) const {
   const engine::Kernel& kernel = *launch.function->kernel;

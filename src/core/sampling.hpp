@@ -25,6 +25,7 @@ class Sampling {
 
   // What to report for a launch that is not to run at all, because enough like it have.
   std::optional<report::LaunchRecord> estimate(const KernelLaunch& launch) const;
+  bool skips_library_call(double operations) const;
   std::unique_ptr<BlockSample> plan(const KernelLaunch& launch) const;
   // `sample` is null for a launch that did not run.
   void after_launch(const engine::Launch& launch, const BlockSample* sample, const report::LaunchRecord& record);

@@ -47,8 +47,8 @@ void remark_on_coverage(Report& report, const Settings& settings) {
     remarks.push_back(
         fmt::format("--sample ran {:.2g}% of the blocks: {} ran in part and {} not at all, so the program's own "
                     "results mean nothing",
-                    std::min(100 * totals.blocks_run / totals.blocks, 99.0), counted(totals.sampled, "launch"),
-                    totals.only_counted));
+                    std::min(100 * totals.blocks_run / std::max(totals.blocks, 1.0), 99.0),
+                    counted(totals.sampled, "launch"), totals.only_counted));
     if (report.program_status != 0 && !report.timed_out) {
       remarks.push_back(
           fmt::format("the program ended with status {}, perhaps early because it checked such results; kernels after "
