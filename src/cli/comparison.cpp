@@ -52,7 +52,7 @@ void Comparison::apply(report::Report& report) const {
 
 // A kernel that crashes has no time, and must not pass for one that became faster.
 bool Comparison::fails(const report::Report& report) const {
-  const bool worse = report.lost_launches > 0 ||
+  const bool worse = report.lost_launches + report.dropped_launches > 0 ||
                      std::ranges::count(report.changes, report::Trend::kSlower, &report::Change::trend) > 0;
   return allowed_slowdown_ && worse && report.failures.empty();
 }

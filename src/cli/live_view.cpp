@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "report/symbols.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::cli {
@@ -33,7 +34,7 @@ std::string describe_outlook(std::optional<double> seconds_left, uint64_t errors
 
 // Launches that are too short to tell of their own progress are counted.
 void LiveView::add(const report::LaunchRecord& launch) {
-  if (launch.engine_cpu_seconds) latest_ = {launch.kernel, launches_ += launch.count, 0, "launches"};
+  if (launch.engine_cpu_seconds) latest_ = {report::bare_name(launch.kernel), launches_ += launch.count, 0, "launches"};
 }
 
 void LiveView::add(const report::Finding& finding) {

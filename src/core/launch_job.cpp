@@ -10,6 +10,7 @@
 #include "core/progress.hpp"
 #include "core/purity.hpp"
 #include "core/reach.hpp"
+#include "report/symbols.hpp"
 
 namespace warpwise::core {
 namespace {
@@ -36,11 +37,12 @@ Status error_for(engine::DeviceError error) {
   }
 }
 
-// A pattern may leave out the arguments of a template.
+// A pattern may leave out the arguments of a template, and then also the namespaces.
 bool is_selected(const report::Settings& settings, const std::string& kernel) {
   return settings.kernels.empty() || std::ranges::any_of(settings.kernels, [&](const std::string& pattern) {
            return pattern == kernel || fnmatch(pattern.c_str(), kernel.c_str(), 0) == 0 ||
-                  fnmatch(pattern.c_str(), kernel.substr(0, kernel.find('<')).c_str(), 0) == 0;
+                  fnmatch(pattern.c_str(), kernel.substr(0, kernel.find('<')).c_str(), 0) == 0 ||
+                  fnmatch(pattern.c_str(), report::bare_name(kernel).c_str(), 0) == 0;
          });
 }
 
@@ -209,7 +211,7 @@ class LaunchJob final : public Job {
   bool show_progress(uint64_t done) {
     Reporter& reporter = process_.reporter;
     progress_.note(done);
-    if (reporter.settings().show_progress) reporter.send(progress_.progress(kernel_.name));
+    if (reporter.settings().show_progress) reporter.send(progress_.progress(report::bare_name(kernel_.name)));
     return !signals_.poll() && !reporter.stop_requested();
   }
 

@@ -22,6 +22,7 @@ warpwise_library(perf
     counters.cpp
     cubin.cpp
     model/caches.cpp
+    model/pipeline.cpp
     model/time_model.cpp
     model/workload.cpp
     omissions.cpp

@@ -18,6 +18,8 @@ class Tally {
     if (traffic.is_shared()) {
       counters_.shared_wavefronts += traffic.passes.wavefronts;
       counters_.shared_wavefronts_ideal += traffic.passes.ideal_wavefronts;
+    } else if (traffic.is_bulk()) {
+      (traffic.is_load() ? counters_.bulk_load_bytes : counters_.bulk_store_bytes) += traffic.passes.bytes;
     } else if (traffic.is_global() && !traffic.is_atomic()) {
       (traffic.is_load() ? counters_.global_load_requests : counters_.global_store_requests) += traffic.requests;
       (traffic.is_load() ? counters_.global_load_sectors : counters_.global_store_sectors) += traffic.passes.sectors;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <tuple>
 #include <utility>
 
+#include "engine/execute/async_event.hpp"
 #include "perf/strides.hpp"
 
 namespace warpwise::perf {
@@ -99,6 +101,7 @@ void merge(const Traffic& part, std::vector<Traffic>& all) {
   place->bits_ever_clear |= part.bits_ever_clear;
   place->memory_kind = std::max(place->memory_kind, part.memory_kind);
   place->variable = std::max(place->variable, part.variable);
+  place->stages = std::max(place->stages, part.stages);
   if (part.strides) place->strides = part.strides;
 }
 
@@ -134,6 +137,7 @@ class Meter final : public engine::BlockObserver {
     total_.traffic.reserve(entries_.size());
     for (Entry& entry : entries_) {
       entry.streak.add_to(entry.traffic);
+      if (entry.traffic.is_bulk()) entry.traffic.stages = stages_[entry.blamed].size();
       merge(entry.traffic, total_.traffic);
     }
     for (uint32_t block = 0; block < splits_.size(); ++block) {
@@ -153,6 +157,7 @@ class Meter final : public engine::BlockObserver {
     if (sampled) reuse_.begin_block();
     return engine::kGlobalEvents | engine::kSharedEvents | engine::kDivergenceEvents |
            (sampled ? uint32_t{engine::kLocalEvents} : 0) |
+           (block == options_.blocks / 2 ? uint32_t{engine::kSyncEvents} : 0) |
            (sampled && options_.pictures ? uint32_t{engine::kStepEvents} : 0);
   }
 
@@ -183,6 +188,11 @@ class Meter final : public engine::BlockObserver {
     traffic.end_address = std::max(traffic.end_address, access.address + access.span);
   }
 
+  void on_async(const engine::AsyncEvent& event) override {
+    if (event.kind == engine::AsyncEvent::Kind::kIssue && event.barrier != 0 && !event.ranges.empty())
+      stages_[event.site].emplace(event.place.variable, event.ranges.front().offset);
+  }
+
   void on_divergence(const engine::Site& site, uint32_t /*warp*/, LaneMask /*taken*/, LaneMask /*not_taken*/) override {
     if (splits_.empty()) splits_.resize(kernel_.basic_blocks.size());
     ++splits_[site.basic_block];
@@ -201,6 +211,7 @@ class Meter final : public engine::BlockObserver {
   struct Entry {
     Streak streak;
     Traffic traffic;
+    const engine::Site* blamed = nullptr;
     const engine::Allocation* last_allocation = nullptr;
     std::unique_ptr<ArrangementMemo> memo;
   };
@@ -218,7 +229,8 @@ class Meter final : public engine::BlockObserver {
     uint32_t& place = places_[place_of(access)];
     if (place == 0) {
       entries_.push_back(
-          {.traffic = {.site = access.site, .space = access.space, .kind = access.kind, .width = access.width}});
+          {.traffic = {.site = access.site, .space = access.space, .kind = access.kind, .width = access.width},
+           .blamed = access.blamed});
       place = entries_.size();
     }
     Entry& entry = entries_[place - 1];
@@ -302,6 +314,7 @@ class Meter final : public engine::BlockObserver {
   uint64_t block_ = 0;
   bool following_ = false;
   ReuseTracker reuse_;
+  std::map<const engine::Site*, std::set<std::pair<uint32_t, uint32_t>>> stages_;  // Variables and offsets.
 
   std::map<uint32_t, WorstRequest> worst_requests_;
   std::vector<report::LaneTimeline> warp_timelines_;

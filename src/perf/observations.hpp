@@ -46,7 +46,11 @@ struct Traffic {
   uint64_t spans = 0;  // From the first to the last byte of each scattered request, summed.
   Reuse reuse;
   uint64_t bits_ever_set = 0, bits_ever_clear = 0;  // In the addresses of atomics, in the followed blocks.
+  uint32_t stages = 0;                              // Of a bulk load: the places that it filled in the middle block.
 
+  bool is_bulk() const {
+    return is_global() && (site->async == engine::Async::kBulkCopy || site->async == engine::Async::kTensorCopy);
+  }
   bool is_global() const { return space == engine::Space::kGlobal; }
   bool is_shared() const { return space == engine::Space::kShared; }
   bool is_local() const { return space == engine::Space::kLocal; }

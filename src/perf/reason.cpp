@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "perf/model/pipeline.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::perf {
@@ -45,6 +46,9 @@ std::string explain_issue(const FinishedLaunch& launch) {
 
 std::string explain_latency(const FinishedLaunch& launch) {
   const Placement& placement = launch.estimate.placement;
+  if (is_pipelined(launch.workload) &&
+      pipeline_times(launch.target, launch.workload, placement).ring_ns >= launch.estimate.times[Limit::kLatency])
+    return "each stage is filled again only once it has been used, and there are too few stages to hide the copies";
   const auto warps = static_cast<uint64_t>(placement.blocks_per_multiprocessor) * launch.workload.warps_per_block();
   return fmt::format("each step waits for the one before, and with {} on each of {} there is too little else to do",
                      counted(warps, "warp"),
@@ -86,6 +90,8 @@ std::string reason_for(const FinishedLaunch& launch) {
     case Limit::kBarrier:
       return "its warps do little between one barrier and the next";
     case Limit::kShared:
+      if (!launch.workload.products.empty())
+        return "each wgmma reads its factors from shared memory, and a wider one reads less for each product";
       return fmt::format("shared memory serves one wavefront or shuffle at a time, and it needs {}",
                          counted(passes_in(launch, engine::Space::kShared).wavefronts, "wavefront"));
     case Limit::kL1:

@@ -17,8 +17,8 @@ void count(const engine::Site& site, Arithmetic& arithmetic) {
     const bool of_warpgroup = facts.is(Operation::kWgmma);
     arithmetic.tensor +=
         2.0 * facts.matrix.m * facts.matrix.n * facts.matrix.k / device::kWarpSize / (of_warpgroup ? 4 : 1);
-    arithmetic.tensor_as_halves += 2 * cost_of(site, false).passes.matrix * 16 * 8 * 8 / device::kWarpSize /
-                                   (of_warpgroup ? kWarpgroupPassShare : 1);
+    const double passes = of_warpgroup ? warpgroup_passes(facts) : cost_of(site, false).passes.matrix;
+    arithmetic.tensor_as_halves += 2 * passes * 16 * 8 * 8 / device::kWarpSize;
     return;
   }
   const double operations = facts.is(Operation::kFusedMultiplyAdd, Operation::kMultiplyAdd) ? 2

@@ -20,6 +20,7 @@ struct Counters {
   uint64_t global_load_requests = 0, global_load_sectors = 0;
   uint64_t global_store_requests = 0, global_store_sectors = 0;
   uint64_t shared_wavefronts = 0, shared_wavefronts_ideal = 0;
+  uint64_t bulk_load_bytes = 0, bulk_store_bytes = 0;
 
   bool operator==(const Counters&) const = default;
 };

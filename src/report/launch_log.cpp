@@ -23,11 +23,12 @@ void fold(LaunchRecord& into, const LaunchRecord& launch) {
 }
 
 template <class Visit>
-void each_counter(Counters& counters, std::array<double, 8>& sums, Visit visit) {
-  auto& [instructions, lanes, loads, load_sectors, stores, store_sectors, wavefronts, ideal] = counters;
+void each_counter(Counters& counters, std::array<double, 10>& sums, Visit visit) {
+  auto& [instructions, lanes, loads, load_sectors, stores, store_sectors, wavefronts, ideal, bulk_loads, bulk_stores] =
+      counters;
   double* sum = sums.data();
   [&](auto&... counter) { (visit(counter, *sum++), ...); }(instructions, lanes, loads, load_sectors, stores,
-                                                           store_sectors, wavefronts, ideal);
+                                                           store_sectors, wavefronts, ideal, bulk_loads, bulk_stores);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ class LaunchLog {
   // The entry for launches that differ, and their counters added up.
   struct Average {
     size_t index = 0;
-    std::array<double, 8> sums{};
+    std::array<double, 10> sums{};
   };
 
   std::vector<LaunchRecord> launches_;

@@ -65,6 +65,12 @@ Signature signature_of(const std::string& symbol) {
           split_parameters(text.substr(open + 1, text.size() - open - 2))};
 }
 
+std::string bare_name(std::string_view kernel) {
+  const std::string_view name = kernel.substr(0, kernel.find('<'));
+  const size_t scope = name.rfind("::");
+  return std::string(scope == std::string_view::npos ? name : name.substr(scope + 2));
+}
+
 std::string variable_name(const std::string& symbol) {
   const std::string name = demangle(symbol);
   const size_t scope = name.rfind("::", name.find('<', name.rfind(')') + 1));

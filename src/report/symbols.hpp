@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpwise::report {
@@ -13,6 +14,8 @@ struct Signature {
 
 std::string demangle(const std::string& symbol);
 Signature signature_of(const std::string& symbol);
+// "scale" for the kernel "image::scale<float>".
+std::string bare_name(std::string_view kernel);
 // "tile" for the symbol of "scale(float*)::tile".
 std::string variable_name(const std::string& symbol);
 

@@ -39,9 +39,9 @@ class Large(CommandTest):
 
     def test_only_the_named_kernels_are_checked(self):
         self.expect(self.report("shift 1000 1", "--kernel", "*sh?ft")[0], 1, "error[out-of-bounds]")
-        result, report = self.report("shift 1000 1", "--kernel", "*add")
-        self.expect(result, 0, "only kernels that match `*add` were checked", "failed, but --kernel does not name it")
-        self.assertEqual([launch["kernel"] for launch in report["launches"]], ["add"])
+        result, report = self.report("shift 524288 1", "--kernel", "add")
+        self.expect(result, 0, "only kernels that match `add` were checked", "failed, but --kernel does not name it")
+        self.assertEqual([launch["kernel"] for launch in report["launches"]], ["(anonymous namespace)::add"])
         self.expect(self.report("add 1000 1", "--kernel", "typo")[0], 0, "no kernel that was launched matches `typo`")
 
     def test_a_launch_that_is_making_progress_is_no_hang(self):

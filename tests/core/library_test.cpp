@@ -31,10 +31,10 @@ TEST_F(LibraryCallTest, GapsAreNeitherJudgedNorSet) {
 }
 
 TEST_F(LibraryCallTest, OutputsBecomeSet) {
-  const uint64_t x = allocate(64);
-  run({.operands = {{"x", Access::kWrite, x, 1, {{2, 16}, {2, 2}, {2, 6}, {2, 30}}}}, .compute = [](auto&) {}});
   std::vector<uint64_t> set_bytes;
   for (uint64_t at = 0; at < 64; ++at) {
+    const uint64_t x = allocate(64);  // A buffer is reported only once.
+    run({.operands = {{"x", Access::kWrite, x, 1, {{2, 16}, {2, 2}, {2, 6}, {2, 30}}}}, .compute = [](auto&) {}});
     reporter.alarms.clear();
     run({.operands = {{"x", Access::kRead, x + at}}, .compute = [](auto&) {}});
     if (reporter.alarms.empty()) set_bytes.push_back(at);

@@ -17,7 +17,8 @@ target_link_libraries(kernels_c_example PRIVATE warpwise::kernels)
 
 # On a GPU, run kernels_test itself, which adds the Large cases.
 if(TARGET warpwise)
-  add_test(NAME kernels COMMAND warpwise run $<TARGET_FILE:kernels_test> -- --gtest_filter=-Large.* --gtest_brief=1)
+  add_test(NAME kernels COMMAND warpwise run $<TARGET_FILE:kernels_test> --suppressions ${CMAKE_CURRENT_SOURCE_DIR}/meant.supp
+                                 -- --gtest_filter=-Large.* --gtest_brief=1)
   add_test(NAME kernels_c_example COMMAND warpwise run $<TARGET_FILE:kernels_c_example>)
   set_tests_properties(kernels kernels_c_example PROPERTIES FAIL_REGULAR_EXPRESSION "(error|warning)\\[" TIMEOUT 600)
   set_tests_properties(kernels_c_example PROPERTIES PASS_REGULAR_EXPRESSION "= 20000\na . b = 19317916672\n")

@@ -9,13 +9,13 @@ namespace {
 
 using engine::Operation;
 
-bool is_dependency(const engine::Site& site, std::string_view form) {
-  return site.facts.is(Operation::kGridDependency) && site.instruction->modifiers.front() == form;
+bool is_wait(const engine::Site& site) {
+  return site.facts.is(Operation::kGridDependency) && site.facts.has(engine::Modifier::kWait);
 }
 
 // One warp often waits for all, and tells the others through a barrier or a flag. A call may hide either.
 bool may_follow_a_wait(const engine::Site& site) {
-  return is_dependency(site, "wait") || site.order != engine::Order::kWeak ||
+  return is_wait(site) || site.order != engine::Order::kWeak ||
          site.facts.is(Operation::kBarrier, Operation::kMemoryBarrier, Operation::kAtomic, Operation::kShuffle,
                        Operation::kCall);
 }
@@ -24,8 +24,7 @@ bool may_follow_a_wait(const engine::Site& site) {
 
 std::vector<bool> sites_before_wait(const engine::Kernel& kernel) {
   std::vector<bool> early(kernel.sites.size(), true);
-  if (std::ranges::none_of(kernel.sites, [](const engine::Site& site) { return is_dependency(site, "wait"); }))
-    return early;
+  if (std::ranges::none_of(kernel.sites, is_wait)) return early;
 
   std::vector<bool> entered_late(kernel.basic_blocks.size());
   std::vector<uint32_t> open(kernel.basic_blocks.size());
@@ -48,8 +47,9 @@ std::vector<bool> sites_before_wait(const engine::Kernel& kernel) {
 }
 
 bool releases_dependent_early(const engine::Kernel& kernel) {
-  return std::ranges::any_of(kernel.sites,
-                             [](const engine::Site& site) { return is_dependency(site, "launch_dependents"); });
+  return std::ranges::any_of(kernel.sites, [](const engine::Site& site) {
+    return site.facts.is(Operation::kGridDependency) && !is_wait(site);
+  });
 }
 
 }  // namespace warpwise::checks::host

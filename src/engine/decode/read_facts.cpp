@@ -31,6 +31,7 @@ constexpr std::pair<std::string_view, Modifier> kModifierWords[] = {
     {"red", Modifier::kReduce},
     {"load", Modifier::kLoad},
     {"store", Modifier::kStore},
+    {"wait", Modifier::kWait},
 };
 
 void read_modifier(const std::string& word, Facts& facts) {

@@ -230,7 +230,7 @@ void advise_on(const Fault& fault, const FinishedLaunch& launch, Findings& findi
   uint64_t wasted = 0;
   for (size_t index = 0; index < launch.workload.traffic.size(); ++index) {
     const Traffic& traffic = launch.workload.traffic[index];
-    const std::optional<Need> need = fault.examine(launch, traffic);
+    const std::optional<Need> need = traffic.is_bulk() ? std::nullopt : fault.examine(launch, traffic);
     if (!need) continue;
     if (!mended) mended = launch.workload;
     fault.mend(mended->traffic[index]);

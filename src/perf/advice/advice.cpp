@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "perf/model/pipeline.hpp"
 #include "report/text.hpp"
 
 namespace warpwise::perf {
@@ -110,6 +111,12 @@ Findings advise(const FinishedLaunch& launch, bool first_of_kernel) {
   const bool is_dead = !findings.empty() && findings.back().kind == report::Kind::kDeadKernel;
   if (is_dead || launch.estimate.ns < (1 + kLeastWork) * launch.target.profile.speed.launch_ns) return findings;
   const size_t warnings = findings.size();
+  // A pipeline means to have few blocks, much shared memory and warps in which one lane works.
+  if (is_pipelined(launch.workload)) {
+    advise_on_accesses(launch, findings);
+    advise_on_doubles(launch, findings);
+    return findings;
+  }
   advise_on_shape(launch, findings);
   advise_on_accesses(launch, findings);
   advise_on_registers(launch, findings);

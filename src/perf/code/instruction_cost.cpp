@@ -94,7 +94,7 @@ InstructionCost atomic_cost(const Facts& facts) {
 // One pass is a product of 16 x 8 x 8 halves. The rate falls with the width of the factors, and doubles have their own.
 InstructionCost matrix_cost(const Facts& facts) {
   const auto [m, n, k] = facts.matrix;
-  if (facts.is(Operation::kWgmma)) return {1, {.matrix = kWarpgroupPassShare * 2 * n / 8}, {.matrix = 1}};
+  if (facts.is(Operation::kWgmma)) return {.instructions = 1};
   constexpr size_t kRegistersOfTf32 = 10;  // At k = 8, halves take fewer.
   const bool is_tf32 = k == 4 || (k == 8 && facts.inputs.size() >= kRegistersOfTf32);
   const double narrowness = facts.type.bits == 64                         ? 1.0 / 16

@@ -181,7 +181,7 @@ class Planner {
     for (const Layout::Instruction& instruction : instructions_of(range)) {
       const Site& site = *instruction.site;
       if (is_counterpart(instruction) && loops_[site.basic_block] != kNoLoop)
-        ++recurrences[{site.index, instruction.opcode}];
+        ++recurrences[{site.index, instruction.number}];
     }
     std::map<uint32_t, std::map<uint32_t, uint32_t>> votes;
     for (const auto& [instruction, count] : recurrences) {
@@ -205,11 +205,11 @@ class Planner {
     for (const size_t range : order) {
       const auto instructions = instructions_of(range);
       const size_t repeated = std::ranges::count_if(instructions, [&](const auto& each) {
-        return taken.contains({each.site, each.opcode});
+        return taken.contains({each.site, each.number});
       });
       if (2 * repeated > instructions.size()) layout_.ranges[range].origins.clear();
       if (layout_.ranges[range].origins.empty()) continue;
-      for (const Layout::Instruction& instruction : instructions) taken.insert({instruction.site, instruction.opcode});
+      for (const Layout::Instruction& instruction : instructions) taken.insert({instruction.site, instruction.number});
     }
   }
 

@@ -68,7 +68,7 @@ std::vector<Instruction> decode(const CompiledKernel& kernel) {
     const unsigned opcode = low & 0x1FF, scoreboard = high >> 46 & 7;
     const bool is_relative = opcode == kRelativeBranch || opcode == kRelativeCall;
     const int64_t target = index + 1 + (is_relative ? displacement(low, kernel.target) / int{kInstructionBytes} : 0);
-    instructions[index] = {.opcode = static_cast<uint16_t>(opcode),
+    instructions[index] = {.number = static_cast<uint16_t>(opcode),
                            .kind = kind_of(opcode),
                            .is_guarded = (low >> 12 & 0xF) != kAlways,
                            .width = kWidths[high >> 9 & 7],

@@ -38,7 +38,7 @@ enum class Kind : uint8_t {
 };
 
 struct Instruction {
-  uint16_t opcode = 0;
+  uint16_t number = 0;  // Its opcode.
   Kind kind = Kind::kOther;
   bool is_guarded = false;
   uint8_t width = 0;    // In bytes, of a load or a store.

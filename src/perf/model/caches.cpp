@@ -74,7 +74,8 @@ void CacheModel::add_l1_misses(const Traffic& traffic, Misses& misses) const {
   misses.l2_share = 1;
   misses.l2_requests = traffic.requests;
   const Reuse& reuse = traffic.reuse;
-  if (!traffic.is_load() || traffic.site->order != engine::Order::kWeak || reuse.sectors == 0) return;
+  if (!traffic.is_load() || traffic.is_bulk() || traffic.site->order != engine::Order::kWeak || reuse.sectors == 0)
+    return;
 
   const double evicted = evicted_share(traffic, l1_bytes_, warps_per_multiprocessor_);
   const double in_own_block = ratio(reuse.new_sectors, reuse.sectors) + evicted;

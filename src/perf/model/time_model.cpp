@@ -14,6 +14,8 @@
 #include "perf/code/instruction_cost.hpp"
 #include "perf/model/caches.hpp"
 #include "perf/model/fitted.hpp"
+#include "perf/model/norm.hpp"
+#include "perf/model/pipeline.hpp"
 
 namespace warpwise::perf {
 namespace {
@@ -34,14 +36,6 @@ constexpr std::pair<double PerUnit::*, Limit> kUnitLimits[] = {
 };
 
 Limit limit_at(size_t index) { return static_cast<Limit>(index); }
-
-double norm(double exponent, std::initializer_list<double> times) {
-  const double longest = std::max(times);
-  double sum = 0;
-  for (const double time : times)
-    sum += time == longest ? 1 : time > longest / 16 ? std::pow(time / longest, exponent) : 0;
-  return sum > 1 ? longest * std::pow(sum, 1 / exponent) : longest;
-}
 
 Limit longest(const Times& times, Limit first, Limit last) {
   Limit longest = first;
@@ -89,7 +83,14 @@ class Model {
     add_accesses(result, paths);
     times[Limit::kBlockStart] = workload_.blocks * speed_.block_start_ns;
     times[Limit::kLaunch] = speed_.launch_ns;
-    const double work_ns = combine(paths, times);
+    double work_ns = combine(paths, times);
+    if (is_pipelined(workload_)) {
+      const PipelineTimes pipeline = pipeline_times(target_, workload_, placement_);
+      times[Limit::kMatrix] += pipeline.products_ns;
+      times[Limit::kShared] += pipeline.shared_ns;
+      times[Limit::kLatency] = std::max(times[Limit::kLatency], pipeline.ring_ns);
+      work_ns = norm(fitted::kPipelineNorm, {work_ns, pipeline.ns});
+    }
     result.ns = speed_.launch_ns + work_ns;
     result.limited_by = work_ns < speed_.launch_ns ? Limit::kLaunch : longest(times, Limit::kIssue, Limit::kLatency);
     return result;
@@ -101,6 +102,10 @@ class Model {
       const double executions = workload_.executions_of(stretch);
       for (const auto& [site, work] : stretch.parts)
         sites[site][Limit::kLatency] += add_work(work, executions, sites[site]);
+    }
+    for (const engine::Site* site : workload_.products) {
+      sites[site->index][Limit::kMatrix] +=
+          workload_.executions[site->basic_block] * product_cycles(*site, target_.profile) * busy_cycle_ns_;
     }
     report::CacheTraffic served;
     for (const Traffic& traffic : workload_.traffic) {
@@ -200,13 +205,14 @@ class Model {
     }
     const Misses misses = caches_.misses(traffic);
     const double requests = std::max<double>(traffic.requests, 1), bytes = traffic.passes.sectors * kSectorBytes;
-    served.l1_bytes += bytes;
+    served.l1_bytes += traffic.is_bulk() ? 0 : bytes;
     served.l2_bytes += misses.l2_share * bytes;
     served.memory_bytes += std::max(misses.memory_bytes, misses.memory_bursts * kBurstBytes);
     if (target_.profile.l2_bytes > 0) add_caches(traffic, misses, times);
     if (traffic.is_atomic()) add_atomics(traffic, times);
     times[Limit::kMemory] += std::max(misses.memory_bytes / speed_.memory_bytes_per_ns / fitted::kMemoryRate,
                                       misses.memory_bursts / speed_.memory_scattered_per_ns);
+    if (traffic.is_bulk()) return {};
     Delays delays{std::max(0.0, traffic.passes.wavefronts - requests) * fitted::kReplayCycles * cycle_ns_};
     if (traffic.is_local() ? traffic.is_load()
                            : target_.code.sites[traffic.site->index].result_used || traffic.is_load()) {
@@ -249,11 +255,13 @@ class Model {
     if (traffic.site->cost == engine::Cost::kTexture) {  // The instruction's own work has the first wavefront.
       times[Limit::kTexture] +=
           std::max(0.0, 1.0 * passes.wavefronts - traffic.requests) * speed_.busy.texture * busy_cycle_ns_;
-    } else {
+    } else if (!traffic.is_bulk()) {
       times[Limit::kL1] +=
           std::max(l1_cycles * busy_cycle_ns_, bytes * placement_.busiest_share / speed_.multiprocessor_bytes_per_ns);
     }
-    if (traffic.is_load()) {
+    if (traffic.is_load() && traffic.is_bulk()) {
+      times[Limit::kL2Load] += bytes / speed_.l2_bytes_per_ns / fitted::kBulkL2Rate;
+    } else if (traffic.is_load()) {
       times[Limit::kL2Load] +=
           std::max(bytes / speed_.l2_bytes_per_ns, lines / speed_.l2_lines_per_ns / fitted::kLineRate);
     } else if (!traffic.is_atomic()) {

@@ -66,6 +66,9 @@ Workload make_workload(const Target& target, uint64_t blocks, device::BlockUse b
   Workload workload{.blocks = blocks, .block = block, .traffic = observations.traffic, .balance = observations.balance};
   workload.executions.reserve(tallies.size());
   for (const engine::Launch::Tally& tally : tallies) workload.executions.push_back(tally.executions);
+  for (const engine::Site& site : target.kernel.sites) {
+    if (site.async == engine::Async::kProduct) workload.products.push_back(&site);
+  }
 
   for (Traffic& traffic : workload.traffic) {
     const MachineSite& machine = target.code.sites[traffic.site->index];

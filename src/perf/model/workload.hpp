@@ -25,7 +25,8 @@ struct Workload {
   std::vector<double> executions;  // By warps, of each PTX block.
   std::vector<Traffic> traffic;    // As the machine code makes it, in the order of the sites.
   Balance balance;
-  double contenders = 0;  // Threads that enter loops around a compare-and-swap.
+  std::vector<const engine::Site*> products;  // Each wgmma.
+  double contenders = 0;                      // Threads that enter loops around a compare-and-swap.
 
   uint32_t warps_per_block() const { return device::divide_up(block.threads, device::kWarpSize); }
   double warps() const { return static_cast<double>(blocks) * warps_per_block(); }

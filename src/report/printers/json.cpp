@@ -47,7 +47,9 @@ Json counters_json(const Counters& counters) {
           {"global_store_requests", counters.global_store_requests},
           {"global_store_sectors", counters.global_store_sectors},
           {"shared_wavefronts", counters.shared_wavefronts},
-          {"shared_wavefronts_ideal", counters.shared_wavefronts_ideal}};
+          {"shared_wavefronts_ideal", counters.shared_wavefronts_ideal},
+          {"bulk_load_bytes", counters.bulk_load_bytes},
+          {"bulk_store_bytes", counters.bulk_store_bytes}};
 }
 
 Json line_json(const LineCost& line) {
