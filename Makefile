@@ -61,8 +61,8 @@ deb:
 bench: build
 	@scripts/install-missing bench
 	bench/engine/speed.py --warpwise $(WARPWISE)
-	python3 bench/large/measure.py $(WARPWISE)
-	bench/scale/measure.py $(WARPWISE)
+	python3 bench/large/savings.py $(WARPWISE)
+	bench/scale/growth.py $(WARPWISE)
 	$(WARPWISE) run bench/libraries/product.cpp -lcublas -lopenblas
 
 clean:

@@ -30,7 +30,7 @@ struct KernelLaunch {
   bool cooperative = false;
   const void* named_by = nullptr;  // The address or the handle that the program gave for the kernel.
   std::optional<device::Dim3> cluster;
-  bool dependent = false;  // It may start before the launch ahead of it has ended.
+  bool dependent = false;               // It may start before the launch ahead of it has ended.
   engine::Observer* runtime = nullptr;  // While it runs: what answers its calls of the device runtime.
 };
 

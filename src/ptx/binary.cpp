@@ -94,9 +94,10 @@ struct Survey {
   }
 
   Runtime runtime() const {
-    if (binary.has_device_code) {
-      return std::ranges::count(binary.imports, "__cudaRegisterFatBinary") > 0 ? Runtime::kShared : Runtime::kStatic;
-    }
+    // Device code alone tells nothing: nvcc links some into programs that only use the driver.
+    if (binary.has_device_code && std::ranges::count(binary.imports, "__cudaRegisterFatBinary") > 0)
+      return Runtime::kShared;
+    if (binary.names_runtime) return Runtime::kStatic;
     if (std::ranges::any_of(binary.needed, [](const std::string& name) { return name.starts_with("libcudart.so"); })) {
       return Runtime::kShared;
     }

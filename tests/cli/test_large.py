@@ -58,4 +58,6 @@ class Large(CommandTest):
                 shown += os.read(screen, 4096)
             process.kill()
         os.close(screen)
-        self.assertRegex(shown.decode(), r"naive \[[= ]+\] \d+% of 65536 blocks, \d+ \w+ left, no findings; try --sample")
+        self.assertRegex(
+            shown.decode(), r"naive \[[= ]+\] \d+% of 65536 blocks, \d+ \w+ left, no findings; try --sample"
+        )

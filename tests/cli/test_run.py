@@ -174,7 +174,11 @@ class Manual(CommandTest):
         script = (
             'eval "$("$0" manual bash)"; COMP_WORDS=(warpwise "$@"); COMP_CWORD=$#; _warpwise; echo "${COMPREPLY[@]}"'
         )
-        for words, expected in (["ex"], "explain"), (["run", "--sar"], "--sarif"), (["explain", "ban"], "bank-conflict"):
+        for words, expected in (
+            (["ex"], "explain"),
+            (["run", "--sar"], "--sarif"),
+            (["explain", "ban"], "bank-conflict"),
+        ):
             self.assertEqual(run("bash", "-c", script, WARPWISE, *words).stdout, expected + "\n")
 
     def test_version(self):

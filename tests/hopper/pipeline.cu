@@ -14,10 +14,12 @@
 constexpr int kTileM = 128, kTileN = 16, kTileK = 64, kStages = 3, kBlocks = 2, kTiles = 2;
 constexpr int kM = kBlocks * kTileM, kN = kTiles * kTileN, kK = 5 * kTileK, kSteps = kK / kTileK;
 
+// clang-format off
 #define STEPS(X)                                                                                                    \
   X(nothing) X(init_fence) X(init_sync) X(empty_wait) X(expect) X(more_bytes) X(fewer_bytes) X(full_wait) X(parity) \
   X(product_fence) X(product_commit) X(product_wait) X(release) X(last_product_wait) X(store_wait)                  \
   X(sync_after_store_wait) X(proxy_fence) X(sync_before_store) X(store_commit) X(last_store_wait) X(last_sync)
+// clang-format on
 #define ENUMERATOR(name) name,
 #define NAME(name) #name,
 enum Step { STEPS(ENUMERATOR) };
@@ -27,20 +29,25 @@ enum Step { STEPS(ENUMERATOR) };
   if (omitted != step) __VA_ARGS__
 #define SUMS "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]), "+f"(d[4]), "+f"(d[5]), "+f"(d[6]), "+f"(d[7])
 #define AT(pointer) "r"(unsigned(__cvta_generic_to_shared(pointer)))
-#define WAIT(barrier, parity)                                                                                   \
+#define WAIT(barrier, parity)                                                                                          \
   ASM("{ .reg .pred p; again: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%0], %1; @!p bra again; }", \
       AT(barrier), "r"(parity))
 #define LOAD "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-#define LOAD_TILE(to, map, x, y, barrier) ASM(LOAD " [%0], [%1, {%2, %3}], [%4];", AT(to), "l"(map), "r"(x), "r"(y), AT(barrier))
+#define LOAD_TILE(to, map, x, y, barrier) \
+  ASM(LOAD " [%0], [%1, {%2, %3}], [%4];", AT(to), "l"(map), "r"(x), "r"(y), AT(barrier))
 #define SHARE_TILE(to, map, x, y, barrier) \
   ASM(LOAD ".multicast::cluster [%0], [%1, {%2, %3}], [%4], 3;", AT(to), "l"(map), "r"(x), "r"(y), AT(barrier))
 #define STORE_TILE(map, x, y, from) \
   ASM("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];", "l"(map), "r"(x), "r"(y), AT(from))
-#define MULTIPLY(a, b)                                                                                       \
+#define MULTIPLY(a, b)                                                                                                \
   asm volatile("wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 {%0,%1,%2,%3,%4,%5,%6,%7}, %8, %9, 1, 1, 1, 0, 0;" \
-               : SUMS : "l"(descriptor(a)), "l"(descriptor(b)) : "memory")
-#define ARRIVE(barrier, rank) \
-  ASM("{ .reg .b32 a; mapa.shared::cluster.u32 a, %0, %1; mbarrier.arrive.release.cluster.shared::cluster.b64 _, [a]; }", AT(barrier), "r"(rank))
+               : SUMS                                                                                                 \
+               : "l"(descriptor(a)), "l"(descriptor(b))                                                               \
+               : "memory")
+#define ARRIVE(barrier, rank)                                                                                      \
+  ASM("{ .reg .b32 a; mapa.shared::cluster.u32 a, %0, %1; mbarrier.arrive.release.cluster.shared::cluster.b64 _, " \
+      "[a]; }",                                                                                                    \
+      AT(barrier), "r"(rank))
 
 struct Stage {
   alignas(1024) __half a[kTileM][kTileK], b[kTileN][kTileK];
@@ -109,14 +116,16 @@ __global__ void __cluster_dims__(kBlocks, 1, 1) product(const __grid_constant__ 
 // clang-format on
 
 template <class T>
-static T* describe(CUtensorMap& map, const std::vector<T>& values, cuuint64_t columns, cuuint32_t box_columns, cuuint32_t box_rows) {
+static T* describe(CUtensorMap& map, const std::vector<T>& values, cuuint64_t columns, cuuint32_t box_columns,
+                   cuuint32_t box_rows) {
   T* copy;
   cudaMalloc(&copy, values.size() * sizeof(T));
   const cuuint64_t extents[] = {columns, values.size() / columns}, strides[] = {columns * sizeof(T)};
   const cuuint32_t box[] = {box_columns, box_rows}, steps[] = {1, 1};
   const bool is_factor = sizeof(T) == sizeof(__half);
   if (is_factor) cudaMemcpy(copy, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
-  cuTensorMapEncodeTiled(&map, is_factor ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, copy, extents, strides, box, steps, {},
+  cuTensorMapEncodeTiled(&map, is_factor ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, copy,
+                         extents, strides, box, steps, {},
                          is_factor ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE, {}, {});
   return copy;
 }
@@ -131,7 +140,8 @@ int main(int argc, char** argv) {
   for (size_t i = 0; i < a.size(); ++i) a[i] = __int2half_rn(int(i * 31 % 1009 % 9) - 4);
   for (size_t i = 0; i < b.size(); ++i) b[i] = __int2half_rn(int(i * 17 % 1013 % 7) - 3);
   Maps maps;
-  void* buffers[] = {describe(maps.a, a, kK, kTileK, kTileM), describe(maps.b, b, kK, kTileK, kTileN / 2), describe(maps.c, c, kN, kTileN, 64)};
+  void* buffers[] = {describe(maps.a, a, kK, kTileK, kTileM), describe(maps.b, b, kK, kTileK, kTileN / 2),
+                     describe(maps.c, c, kN, kTileN, 64)};
   cudaFuncSetAttribute(product, cudaFuncAttributeMaxDynamicSharedMemorySize, kStages * sizeof(Stage));
   product<<<kBlocks, 2 * 128 + 32, kStages * sizeof(Stage)>>>(maps, omitted);
   cudaMemcpy(c.data(), buffers[2], c.size() * sizeof(float), cudaMemcpyDeviceToHost);

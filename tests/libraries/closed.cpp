@@ -9,7 +9,8 @@ int main(int argc, char**) {
   cusparseHandle_t sparse;
   cusolverDnHandle_t solver;
   cusparseMatDescr_t description;
-  int status = cudaSetDevice(0) + cusparseCreate(&sparse) + cusolverDnCreate(&solver) + cusparseCreateMatDescr(&description);
+  int status =
+      cudaSetDevice(0) + cusparseCreate(&sparse) + cusolverDnCreate(&solver) + cusparseCreateMatDescr(&description);
   status += cusparseSetMatIndexBase(description, CUSPARSE_INDEX_BASE_ONE) + cusparseSetStream(sparse, nullptr);
   if (argc > 1) cusparseXcoo2csr(sparse, nullptr, 0, 0, nullptr, CUSPARSE_INDEX_BASE_ZERO);
   printf("base %d\n", cusparseGetMatIndexBase(description));

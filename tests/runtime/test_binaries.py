@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import HERE, NVCC, OURS, REAL, ROOT, recordings, run
+from building import HERE, NVCC, OURS, REAL, ROOT, recordings, run
 
 
 def alarms(done):
@@ -76,8 +76,9 @@ class Driver(Built):
     def test_a_host_file_that_nvcc_links_needs_no_kernels(self):
         source = self.folder / "count.c"
         source.write_text("#include <cuda.h>\nint main() { int n = 0; cuInit(0); cuDeviceGetCount(&n); return n; }\n")
-        program = self.build("count", source, "-arch=sm_90", f"-L{OURS.parent}", "-lcuda")
-        self.assertEqual(run(program, "--devices", "3").returncode, 3)
+        for level in ("-O0", "-O2"):  # Only the first links the runtime too.
+            program = self.build("count", source, level, "-arch=sm_90", f"-L{OURS.parent}", "-lcuda")
+            self.assertEqual(run(program, "--devices", "3").returncode, 3)
 
 
 class Architectures(Built):

@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import HERE, NVCC, OURS, REAL, ROOT, recordings, run
+from building import HERE, NVCC, OURS, REAL, ROOT, recordings, run
 
 
 def exports(library):

@@ -98,8 +98,9 @@ void Storage::read(uint64_t offset, void* to, uint64_t count) const {
       std::memset(out + (at - offset), kPoison, gap_end - at);
       at = gap_end;
     }
-    for (; at < gap_end; ++at) {
-      if (origin(at) == 0) out[at - offset] = kPoison;
+    for (uint64_t next = 0; at < gap_end; at = next) {
+      next = std::min(at / 4 * 4 + 4, gap_end);
+      if (origin(at) == 0) std::memset(out + (at - offset), kPoison, next - at);
     }
   }
 }
@@ -116,10 +117,25 @@ void Storage::copy(uint64_t offset, const Storage& from, uint64_t from_offset, u
     if (from.lossy_origin != 0) lossy_origin = from.lossy_origin.load();
   }
   for (uint64_t at = from.find_unset(from_offset, end); at < end; at = from.find_unset(at, end)) {
-    const unsigned piece = std::min<uint64_t>(4 - at % 4, end - at);
-    const OriginId known = from.origin(at);
-    mark_unset(offset + (at - from_offset), piece, from.unset_bits(at, piece), known != 0 ? known : origin);
-    at += piece;
+    const uint64_t gap_end = from.find_set(at, end);
+    copy_gap(offset + (at - from_offset), from, at, gap_end - at, origin);
+    at = gap_end;
+  }
+}
+
+// None of these bytes is wholly set.
+void Storage::copy_gap(uint64_t offset, const Storage& from, uint64_t from_offset, uint64_t count, OriginId origin) {
+  if (!tracks_definedness_) return;
+  if (offset < set_prefix()) spell_out_prefix();
+  const uint8_t* bits = from.set_.data();
+  bits != nullptr ? std::memcpy(set_plane() + offset, bits + from_offset, count)
+                  : std::memset(set_plane() + offset, 0, count);
+  auto* origins = reinterpret_cast<OriginId*>(origins_.reserve(size_));
+  const auto* known = reinterpret_cast<const OriginId*>(from.origins_.data());
+  // A word takes the origin of the last of its bytes.
+  for (uint64_t word = offset / 4; word * 4 < offset + count; ++word) {
+    const uint64_t last = from_offset + (std::min(word * 4 + 3, offset + count - 1) - offset);
+    origins[word] = known != nullptr && known[last / 4] != 0 ? known[last / 4] : origin;
   }
 }
 

@@ -92,6 +92,7 @@ class Storage {
 
  private:
   void overwritten(uint64_t offset, uint64_t count);
+  void copy_gap(uint64_t offset, const Storage& from, uint64_t from_offset, uint64_t count, OriginId origin);
   void spell_out_prefix();
 
   uint64_t size_;

@@ -91,13 +91,13 @@ CASE(bulk_copy_read_without_its_barrier) {
 struct Attempt {
   int x = 0, y = 0, offset = 0, bytes = 128;
 };
-#define LOAD_ONE_BOX(map, attempt, out)                                      \
-  __shared__ alignas(128) int tile[64];                                      \
-  __shared__ uint64_t loaded;                                                \
-  INIT(&loaded, 1);                                                          \
-  EXPECT_BYTES(&loaded, attempt.bytes);                                      \
-  TENSOR_LOAD(tile + attempt.offset, &map, attempt.x, attempt.y, &loaded);   \
-  WAIT(&loaded, 0);                                                          \
+#define LOAD_ONE_BOX(map, attempt, out)                                    \
+  __shared__ alignas(128) int tile[64];                                    \
+  __shared__ uint64_t loaded;                                              \
+  INIT(&loaded, 1);                                                        \
+  EXPECT_BYTES(&loaded, attempt.bytes);                                    \
+  TENSOR_LOAD(tile + attempt.offset, &map, attempt.x, attempt.y, &loaded); \
+  WAIT(&loaded, 0);                                                        \
   *out = tile[attempt.offset]
 
 template <class Kernel>
@@ -209,7 +209,8 @@ CASE(rank_beyond_the_cluster) {
 
 // case: cluster_scope_between_clusters
 __global__ void __cluster_dims__(2, 1, 1) count_blocks(int* counts) {
-  PTX("red.relaxed.cluster.global.add.u32 [%0], 1;", "l"(counts + (kFixed ? blockIdx.x / 2 : blockIdx.x % 2)));  // fault: race
+  int* count = counts + (kFixed ? blockIdx.x / 2 : blockIdx.x % 2);
+  PTX("red.relaxed.cluster.global.add.u32 [%0], 1;", "l"(count));  // fault: race
 }
 CASE(cluster_scope_between_clusters) {
   Array<int> counts(2, AT_I(0));

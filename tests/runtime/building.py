@@ -28,7 +28,7 @@ class Done:
 
 def run(*words: Any, **environment: str) -> Done:
     with tempfile.NamedTemporaryFile("r") as report:
-        command = [BUILD / "bin/warpwise", "run", "--json", report.name, *words]
+        command: list[Any] = [BUILD / "bin/warpwise", "run", "--json", report.name, *words]
         done = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | environment)
         findings = json.loads(Path(report.name).read_text() or "{}").get("findings")
     return Done(done.returncode, done.stdout, done.stderr, findings)

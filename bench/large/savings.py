@@ -1,6 +1,6 @@
 """Measures what replaying and --sample save, each beside the same work done in full.
 
-Usage: python3 bench/large/measure.py build/bin/warpwise
+Usage: python3 bench/large/savings.py build/bin/warpwise
 """
 
 import json
@@ -55,7 +55,8 @@ def sample(warpwise: str) -> None:
         large = run(warpwise, name, 4096, 1, "--sample")
         print(
             f"{name}: at 1024, --sample takes {part.engine_seconds / full.engine_seconds:.2f} of the time and predicts "
-            f"{part.predicted_ns / full.predicted_ns:.3f} of the full run; at 4096 it takes {large.engine_seconds:.2f} s"
+            f"{part.predicted_ns / full.predicted_ns:.3f} of the full run; "
+            f"at 4096 it takes {large.engine_seconds:.2f} s"
         )
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures how time and memory grow with a program's count of launches, streams, buffers or copies.
 
-Usage: bench/scale/measure.py build/bin/warpwise [PROGRAM...]
+Usage: bench/scale/growth.py build/bin/warpwise [PROGRAM...]
 """
 
 import os
