@@ -9,7 +9,7 @@ constexpr int kSlice = 32;
 __global__ void mark(int* slice) { slice[threadIdx.x] = 1; }
 
 int main(int argc, char** argv) {
-  const long count = argc == 2 ? atol(argv[1]) : 0;
+  const long count = argc == 2 ? std::strtol(argv[1], nullptr, 10) : 0;
   if (count <= 0) return fprintf(stderr, "usage: %s COUNT\n", argv[0]), 2;
   std::vector<int> marks(count * kSlice);
   int* d_marks;

@@ -9,7 +9,7 @@ constexpr size_t kChunkBytes = kChunk * sizeof(int);
 __global__ void increment(int* chunk) { chunk[threadIdx.x]++; }
 
 int main(int argc, char** argv) {
-  const long count = argc == 2 ? atol(argv[1]) : 0;
+  const long count = argc == 2 ? std::strtol(argv[1], nullptr, 10) : 0;
   if (count <= 0) return fprintf(stderr, "usage: %s COUNT\n", argv[0]), 2;
   int *device, *pinned;
   if (cudaMalloc(&device, count * kChunkBytes) != cudaSuccess) return 1;

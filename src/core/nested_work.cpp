@@ -162,6 +162,7 @@ class NestedJob final : public Job {
 
   void push(const Graph& graph) {
     std::vector<Pending> work;
+    work.reserve(graph.conditions.size() + graph.nodes.size());
     for (const auto& condition : graph.conditions) work.push_back({Conditional{Conditional::Kind::kReset, condition}});
     for (const auto& node : graph.nodes) {
       if (node->enabled) work.push_back({node->command, node->source});

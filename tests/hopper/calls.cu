@@ -24,49 +24,81 @@ static int encode(const MapRequest& r) {
 }
 
 #define ASK(...)                                 \
-  {                                              \
+  do {                                           \
     MapRequest r;                                \
     r.address = memory;                          \
     __VA_ARGS__;                                 \
     printf("%s: %d\n", #__VA_ARGS__, encode(r)); \
-  }
+  } while (false)
 
 static void ask_about_maps(char* memory) {
-  ASK(r.rank = 2)
-  ASK(r.rank = 0)
-  ASK(r.rank = 1) ASK(r.rank = 5) ASK(r.rank = 6) ASK(r.map_offset = 64) ASK(r.map_offset = 32) ASK(r.map_offset = 8)
-      ASK(r.type = 12) ASK(r.type = 13, r.box[0] = 128) ASK(r.type = 16) ASK(r.address += 16) ASK(r.address += 8)
-          ASK(r.address = nullptr) ASK(r.address = reinterpret_cast<char*>(4096))
-              ASK(r.address = reinterpret_cast<char*>(1ULL << 57)) ASK(r.extents[0] = 0) ASK(r.extents[1] = 1ULL << 32)
-                  ASK(r.extents[1] = (1ULL << 32) + 1) ASK(r.extents[0] = 3) ASK(r.strides[0] = 0)
-                      ASK(r.strides[0] = 16) ASK(r.strides[0] = 136) ASK(r.strides[0] = (1ULL << 40) - 16)
-                          ASK(r.strides[0] = 1ULL << 40) ASK(r.strides[1] = 7) ASK(r.box[0] = 0) ASK(r.box[0] = 4)
-                              ASK(r.box[0] = 256) ASK(r.box[0] = 264) ASK(r.box[1] = 0) ASK(r.box[1] = 257)
-                                  ASK(r.box[0] = r.box[1] = 256) ASK(r.type = 7, r.box[0] = 256, r.box[1] = 227) ASK(
-                                      r.type = 7, r.box[0] = 256, r.box[1] = 228)
-                                      ASK(r.type = 7, r.box[0] = 256, r.box[1] = 229) ASK(
-                                          r.type = 7, r.box[0] = r.box[1] = 256, r.steps[1] = 2) ASK(r.steps[0] = 0)
-                                          ASK(r.steps[0] = 2) ASK(r.steps[0] = 3) ASK(r.steps[0] = 9) ASK(
-                                              r.steps[1] = 0) ASK(r.steps[1] = 8) ASK(r.steps[1] = 9) ASK(r.swizzle = 1)
-                                              ASK(r.swizzle = 1, r.box[0] = 24) ASK(r.swizzle = 2, r.box[0] = 32)
-                                                  ASK(r.swizzle = 2, r.box[0] = 40) ASK(r.swizzle = 3, r.box[0] = 8)
-                                                      ASK(r.swizzle = 3, r.box[0] = 72) ASK(r.swizzle = 4)
-                                                          ASK(r.swizzle = 7) ASK(r.interleave = 1) ASK(r.interleave = 1,
-                                                                                                       r.rank = 3)
-                                                              ASK(r.interleave = 1, r.rank = 3, r.box[0] = 3) ASK(
-                                                                  r.interleave = 2, r.rank = 3)
-                                                                  ASK(r.interleave = 2, r.rank = 3, r.swizzle = 1) ASK(
-                                                                      r.interleave = 2, r.rank = 3, r.swizzle = 1,
-                                                                      r.address += 16)
-                                                                      ASK(r.interleave = 2, r.rank = 3, r.swizzle = 1,
-                                                                          r.strides[0] = 144)
-                                                                          ASK(r.interleave = 3, r.rank = 3)
-                                                                              ASK(r.promotion = 3) ASK(r.promotion = 4)
-                                                                                  ASK(r.fill = 1)
-                                                                                      ASK(r.fill = 1, r.type = 1)
-                                                                                          ASK(r.fill = 2)
+  ASK(r.rank = 2);
+  ASK(r.rank = 0);
+  ASK(r.rank = 1);
+  ASK(r.rank = 5);
+  ASK(r.rank = 6);
+  ASK(r.map_offset = 64);
+  ASK(r.map_offset = 32);
+  ASK(r.map_offset = 8);
+  ASK(r.type = 12);
+  ASK(r.type = 13, r.box[0] = 128);
+  ASK(r.type = 16);
+  ASK(r.address += 16);
+  ASK(r.address += 8);
+  ASK(r.address = nullptr);
+  ASK(r.address = reinterpret_cast<char*>(4096));
+  ASK(r.address = reinterpret_cast<char*>(1ULL << 57));
+  ASK(r.extents[0] = 0);
+  ASK(r.extents[1] = 1ULL << 32);
+  ASK(r.extents[1] = (1ULL << 32) + 1);
+  ASK(r.extents[0] = 3);
+  ASK(r.strides[0] = 0);
+  ASK(r.strides[0] = 16);
+  ASK(r.strides[0] = 136);
+  ASK(r.strides[0] = (1ULL << 40) - 16);
+  ASK(r.strides[0] = 1ULL << 40);
+  ASK(r.strides[1] = 7);
+  ASK(r.box[0] = 0);
+  ASK(r.box[0] = 4);
+  ASK(r.box[0] = 256);
+  ASK(r.box[0] = 264);
+  ASK(r.box[1] = 0);
+  ASK(r.box[1] = 257);
+  ASK(r.box[0] = r.box[1] = 256);
+  ASK(r.type = 7, r.box[0] = 256, r.box[1] = 227);
+  ASK(r.type = 7, r.box[0] = 256, r.box[1] = 228);
+  ASK(r.type = 7, r.box[0] = 256, r.box[1] = 229);
+  ASK(r.type = 7, r.box[0] = r.box[1] = 256, r.steps[1] = 2);
+  ASK(r.steps[0] = 0);
+  ASK(r.steps[0] = 2);
+  ASK(r.steps[0] = 3);
+  ASK(r.steps[0] = 9);
+  ASK(r.steps[1] = 0);
+  ASK(r.steps[1] = 8);
+  ASK(r.steps[1] = 9);
+  ASK(r.swizzle = 1);
+  ASK(r.swizzle = 1, r.box[0] = 24);
+  ASK(r.swizzle = 2, r.box[0] = 32);
+  ASK(r.swizzle = 2, r.box[0] = 40);
+  ASK(r.swizzle = 3, r.box[0] = 8);
+  ASK(r.swizzle = 3, r.box[0] = 72);
+  ASK(r.swizzle = 4);
+  ASK(r.swizzle = 7);
+  ASK(r.interleave = 1);
+  ASK(r.interleave = 1, r.rank = 3);
+  ASK(r.interleave = 1, r.rank = 3, r.box[0] = 3);
+  ASK(r.interleave = 2, r.rank = 3);
+  ASK(r.interleave = 2, r.rank = 3, r.swizzle = 1);
+  ASK(r.interleave = 2, r.rank = 3, r.swizzle = 1, r.address += 16);
+  ASK(r.interleave = 2, r.rank = 3, r.swizzle = 1, r.strides[0] = 144);
+  ASK(r.interleave = 3, r.rank = 3);
+  ASK(r.promotion = 3);
+  ASK(r.promotion = 4);
+  ASK(r.fill = 1);
+  ASK(r.fill = 1, r.type = 1);
+  ASK(r.fill = 2);
 
-                                                                                              CUtensorMap map;
+  CUtensorMap map;
   const MapRequest r;
   printf("no strides for one dimension: %d\n",
          cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 1, memory, r.extents, nullptr, r.box, r.steps,
@@ -113,7 +145,7 @@ static void launch(const char* what, void (*kernel)(unsigned*), const Config& co
   cudaMemcpy(&place, out, sizeof place, cudaMemcpyDeviceToHost);
   printf("%s: %d, place %u\n", what, error, place);
 }
-#define LAUNCH(kernel, ...) launch(#kernel " " #__VA_ARGS__, kernel, Config(__VA_ARGS__), out);
+#define LAUNCH(kernel, ...) launch(#kernel " " #__VA_ARGS__, kernel, Config(__VA_ARGS__), out)
 
 static void occupancy(const char* what, void (*kernel)(unsigned*), const Config& config) {
   int clusters = -1, size = -1;
@@ -122,7 +154,7 @@ static void occupancy(const char* what, void (*kernel)(unsigned*), const Config&
   cudaGetLastError();
   printf("%s: %d, %d clusters; %d, at most %d blocks\n", what, first, clusters, second, size);
 }
-#define OCCUPANCY(kernel, ...) occupancy(#kernel " " #__VA_ARGS__, kernel, Config(__VA_ARGS__));
+#define OCCUPANCY(kernel, ...) occupancy(#kernel " " #__VA_ARGS__, kernel, Config(__VA_ARGS__))
 
 static void ask_about_clusters(unsigned* out) {
   const auto set = [](auto kernel, cudaFuncAttribute attribute, int value) {
@@ -142,25 +174,51 @@ static void ask_about_clusters(unsigned* out) {
     printf("must be set %d, required %d %d %d, large %d\n", a.clusterDimMustBeSet, a.requiredClusterWidth,
            a.requiredClusterHeight, a.requiredClusterDepth, a.nonPortableClusterSizeAllowed);
   }
-  LAUNCH(any_cluster, 8, kNone)
-  LAUNCH(any_cluster, 8, 1)
-  LAUNCH(any_cluster, 8, 8) LAUNCH(any_cluster, 9, 3) LAUNCH(any_cluster, {4, 6}, {2, 3}) LAUNCH(
-      any_cluster, 9, 2) LAUNCH(any_cluster, 8, 0) LAUNCH(any_cluster, 8, {0, 0, 0}) LAUNCH(any_cluster, 16, 16)
-      LAUNCH(large_cluster, 16, 16) LAUNCH(large_cluster, 17, 17) LAUNCH(large_cluster, 32, 32) LAUNCH(
-          pairs, 8, kNone) LAUNCH(pairs, 7, kNone) LAUNCH(pairs, 8, 2) LAUNCH(pairs, 8, 4) LAUNCH(set_later, 8, kNone)
-          LAUNCH(set_later, 8, 2) LAUNCH(unstated, 8, kNone) LAUNCH(unstated, 8, 2) LAUNCH(at_most_two, 8, 2) LAUNCH(
-              at_most_two, 8, 4) OCCUPANCY(any_cluster, 8, kNone) OCCUPANCY(pairs, 8, kNone) OCCUPANCY(pairs, 8, 4)
-              OCCUPANCY(any_cluster, 9, 2) OCCUPANCY(any_cluster, 16, 16) OCCUPANCY(at_most_two, 8, 2)
-                  OCCUPANCY(any_cluster, 8, 2, 128, 100 << 10) OCCUPANCY(large_cluster, 16, 1, 128, 200 << 10)
-                      OCCUPANCY(large_cluster, 16, 2, 128, 200 << 10) OCCUPANCY(large_cluster, 15, 3, 128, 200 << 10)
-                          OCCUPANCY(large_cluster, 16, 4, 128, 200 << 10) OCCUPANCY(
-                              large_cluster, 15, 5, 128, 200 << 10) OCCUPANCY(large_cluster, 12, 6, 128, 200 << 10)
-                              OCCUPANCY(large_cluster, 16, 8, 128, 200 << 10) OCCUPANCY(
-                                  large_cluster, 9, 9, 128, 200 << 10) OCCUPANCY(large_cluster, 16, 16, 128, 200 << 10)
-                                  OCCUPANCY(large_cluster, 16, 2, 1024) OCCUPANCY(large_cluster, 16, 4, 1024)
-                                      OCCUPANCY(large_cluster, 16, 8, 1024) OCCUPANCY(large_cluster, 16, 1, 32)
-                                          OCCUPANCY(large_cluster, 16, 2, 32) OCCUPANCY(large_cluster, 16, 4, 256)
-                                              OCCUPANCY(large_cluster, 16, 16, 128)
+  LAUNCH(any_cluster, 8, kNone);
+  LAUNCH(any_cluster, 8, 1);
+  LAUNCH(any_cluster, 8, 8);
+  LAUNCH(any_cluster, 9, 3);
+  LAUNCH(any_cluster, {4, 6}, {2, 3});
+  LAUNCH(any_cluster, 9, 2);
+  LAUNCH(any_cluster, 8, 0);
+  LAUNCH(any_cluster, 8, {0, 0, 0});
+  LAUNCH(any_cluster, 16, 16);
+  LAUNCH(large_cluster, 16, 16);
+  LAUNCH(large_cluster, 17, 17);
+  LAUNCH(large_cluster, 32, 32);
+  LAUNCH(pairs, 8, kNone);
+  LAUNCH(pairs, 7, kNone);
+  LAUNCH(pairs, 8, 2);
+  LAUNCH(pairs, 8, 4);
+  LAUNCH(set_later, 8, kNone);
+  LAUNCH(set_later, 8, 2);
+  LAUNCH(unstated, 8, kNone);
+  LAUNCH(unstated, 8, 2);
+  LAUNCH(at_most_two, 8, 2);
+  LAUNCH(at_most_two, 8, 4);
+  OCCUPANCY(any_cluster, 8, kNone);
+  OCCUPANCY(pairs, 8, kNone);
+  OCCUPANCY(pairs, 8, 4);
+  OCCUPANCY(any_cluster, 9, 2);
+  OCCUPANCY(any_cluster, 16, 16);
+  OCCUPANCY(at_most_two, 8, 2);
+  OCCUPANCY(any_cluster, 8, 2, 128, 100 << 10);
+  OCCUPANCY(large_cluster, 16, 1, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 16, 2, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 15, 3, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 16, 4, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 15, 5, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 12, 6, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 16, 8, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 9, 9, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 16, 16, 128, 200 << 10);
+  OCCUPANCY(large_cluster, 16, 2, 1024);
+  OCCUPANCY(large_cluster, 16, 4, 1024);
+  OCCUPANCY(large_cluster, 16, 8, 1024);
+  OCCUPANCY(large_cluster, 16, 1, 32);
+  OCCUPANCY(large_cluster, 16, 2, 32);
+  OCCUPANCY(large_cluster, 16, 4, 256);
+  OCCUPANCY(large_cluster, 16, 16, 128);
 }
 
 int main() {

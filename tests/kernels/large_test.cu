@@ -91,7 +91,8 @@ void check_exact_doubles(warpwise_workspace* workspace) {
   check(sum_rows(x.get(), kWidth * 8, sums.get(), kWidth, kHeight, workspace));
   EXPECT_EQ(count_other_than(kHeight, kWidth * kTerm), 0U);
   check(sum_columns(x.get(), 4 * 8, sums.get(), 4, kN / 4, workspace));
-  EXPECT_EQ(count_other_than(4, kN / 4 * kTerm), 0U);
+  constexpr size_t kTermsEach = kN / 4;
+  EXPECT_EQ(count_other_than(4, kTermsEach * kTerm), 0U);
   check(sum_columns(x.get(), 2500 * 8, sums.get(), 2500, 100000, workspace));  // More than the workspace can split.
   EXPECT_EQ(count_other_than(2500, 100000 * kTerm), 0U);
   check(sum(x.get(), sums.get(), kN, workspace));

@@ -162,23 +162,23 @@ void Block::run_group(Warp& warp, Group group, uint32_t limit) {
 
     uint32_t next = step.next;
     switch (step.control) {
-      [[likely]] case Control::kBranch : if (const LaneMask taken = branch(warp, step, lanes); taken == lanes) {
-        next = step.taken;
-      }
-      else if (taken != 0) {
-        if (step.end->site->cost == Cost::kBranch) {
-          for (BlockObserver* observer : divergence_observers_) {
-            observer->on_divergence(*step.end->site, warp.index, taken, lanes & ~taken);
+      case Control::kBranch:
+        if (const LaneMask taken = branch(warp, step, lanes); taken == lanes) {
+          next = step.taken;
+        } else if (taken != 0) {
+          if (step.end->site->cost == Cost::kBranch) {
+            for (BlockObserver* observer : divergence_observers_) {
+              observer->on_divergence(*step.end->site, warp.index, taken, lanes & ~taken);
+            }
           }
+          const uint32_t later = std::max(step.taken, step.next);
+          next = std::min(step.taken, step.next);
+          group.lanes = next == step.taken ? taken : lanes & ~taken;
+          count = lane_count(group.lanes);
+          warp.add({later, lanes & ~group.lanes, group.depth});
+          limit = std::min(limit, later);
         }
-        const uint32_t later = std::max(step.taken, step.next);
-        next = std::min(step.taken, step.next);
-        group.lanes = next == step.taken ? taken : lanes & ~taken;
-        count = lane_count(group.lanes);
-        warp.add({later, lanes & ~group.lanes, group.depth});
-        limit = std::min(limit, later);
-      }
-      break;
+        break;
       case Control::kCollective:
         if (meets_at_once(warp, step, lanes)) break;
         group.state = Group::State::kAtCollective;

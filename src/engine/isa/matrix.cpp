@@ -1,4 +1,6 @@
 // The instructions in which a whole warp works on a matrix.
+#include <algorithm>
+
 #include "engine/execute/access.hpp"
 #include "engine/execute/unset.hpp"
 #include "engine/isa/floating.hpp"

@@ -16,7 +16,7 @@ void allocate_in_stream(Call& call, void** pointer, size_t size, std::shared_ptr
   Device& device = pool->device;
   const auto buffer = call.process.buffers.allocate(*device.primary, Family::kDevice,
                                                     warpwise::engine::MemoryKind::kDevice, size, call.site());
-  buffer->pool = stream->capturing.capture ? device.heap.graph_pool : std::move(pool);
+  buffer->pool = stream->capturing.capture ? device.heap.graph_pool : pool;
   submit(call, *stream, AllocateMemory{buffer});
   *pointer = pointer_to(buffer->allocation.address);
 }

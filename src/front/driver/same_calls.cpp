@@ -15,7 +15,7 @@ struct Name {
 // An argument must have the same size in both APIs.
 template <class... Wanted, class... Given>
 cudaError_t call_with(cudaError_t (*function)(Wanted...), Given... arguments) {
-  return function(std::bit_cast<Wanted>(arguments)...);
+  return function(std::bit_cast<Wanted>(arguments)...);  // NOLINT(bugprone-bitwise-pointer-cast): some are enums.
 }
 
 template <Name kName, auto kFunction, class... Parameters>
@@ -26,11 +26,13 @@ CUresult renamed(Parameters... arguments) {
 }  // namespace
 
 // An indirect function takes its parameters from the header, so they need not be spelt out again.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define WARPWISE_SAME(name, runtime)                                                                 \
   extern "C" __attribute__((no_sanitize("address", "undefined"))) decltype(name)* resolve_##name() { \
     return renamed<#name, runtime>;                                                                  \
   }                                                                                                  \
   WARPWISE_EXPORT decltype(name) name __attribute__((ifunc("resolve_" #name)));
+// NOLINTEND(bugprone-macro-parentheses)
 
 WARPWISE_SAME(cuDeviceCanAccessPeer, cudaDeviceCanAccessPeer)
 WARPWISE_SAME(cuDeviceGetAttribute, cudaDeviceGetAttribute)

@@ -35,6 +35,7 @@ cudaChannelFormatDesc channels_of(CUarray_format name, unsigned count) {
 std::pair<CUarray_format, unsigned> format_and_count(const cudaChannelFormatDesc& channels) {
   const auto* format = std::ranges::find_if(
       kFormats, [&](const Format& known) { return known.kind == channels.f && known.bits == channels.x; });
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): zero stands for no format.
   return {format != kFormats.end() ? format->name : CUarray_format{},
           (channels.x + channels.y + channels.z + channels.w) / channels.x};
 }
@@ -90,6 +91,7 @@ cudaTextureDesc runtime_sampling(const CUDA_TEXTURE_DESC& wanted) {
 CUresult create_array(const CUDA_ARRAY3D_DESCRIPTOR* wanted, auto allocate, const char* name = __builtin_FUNCTION()) {
   Translated<cudaChannelFormatDesc> format(
       wanted, [](const auto& given) { return channels_of(given.Format, given.NumChannels); });
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the runtime refuses that shape.
   const CUDA_ARRAY3D_DESCRIPTOR shape = wanted != nullptr ? *wanted : CUDA_ARRAY3D_DESCRIPTOR{};
   return through_runtime(
       [&] {

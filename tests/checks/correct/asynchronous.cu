@@ -111,6 +111,7 @@ __global__ void __cluster_dims__(2, 1, 1) hand_over(int* scratch, int* out) {
     PTX("st.release.cluster.u32 [%0], 1;", "l"(in_block(&flag, 0)));
     return;
   }
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the instruction sets it.
   for (int seen = 0; seen == 0;) asm volatile("ld.acquire.cluster.u32 %0, [%1];" : "=r"(seen) : "l"(&flag) : "memory");
   *out = *scratch + payload;
 }

@@ -289,6 +289,7 @@ SCENARIO(textures) {
   show<float>(out, 1);
   resource = {};
   DRIVER(cuTexObjectGetResourceDesc(&resource, texture));
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the call fills it in.
   DRIVER(cuArrayGetDescriptor(&(shape = {}), resource.res.array.hArray));
   print<size_t>("shape", {shape.Width, shape.Height, size_t(shape.Format), shape.NumChannels});
   DRIVER(cuTexObjectDestroy(texture));
@@ -317,6 +318,7 @@ SCENARIO(graphs) {
   DRIVER(cuGraphAddMemcpyNode(&fetch, graph, &run, 1, &copy, context));
   DRIVER(cuGraphInstantiate(&executable, graph, 0));
   DRIVER(cuGraphKernelNodeGetParams(run, &(kernel = {})));
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the call fills it in.
   DRIVER(cuGraphMemcpyNodeGetParams(fetch, &(copy = {})));
   print<size_t>("copy", {size_t(copy.srcMemoryType), size_t(copy.dstMemoryType), copy.WidthInBytes});
   ++kernel.blockDimX;
