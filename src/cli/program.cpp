@@ -88,6 +88,7 @@ Program prepare_program(const ProgramOptions& options, Target target, const std:
                           {fs::path(inputs.front()).stem()}};
   } else {
     const bool is_script = inputs.front().ends_with(".py");
+    if (is_script) program.sources = {inputs.front()};
     program.invocation =
         is_script ? python_script(inputs.front()) : Invocation{find_executable(inputs.front()), {inputs.front()}};
     if (inputs.size() > 1 || !options.nvcc_flags.empty()) {
