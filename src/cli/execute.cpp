@@ -45,10 +45,11 @@ class Supervisor {
     }
     if (execution_.settings.trace && !traced_)
       collector_.add(report::Remark{"there is no trace, because no launch ran the thread that --trace names"});
-    Outcome outcome{std::move(collector_).finish(), channel_.writers() > 0, interrupted};
+    Outcome outcome{std::move(collector_).finish(), channel_.writers() > 0};
     outcome.report.device = execution_.settings.devices.empty() ? "" : execution_.settings.devices.front();
     outcome.report.program_status = status;
     outcome.report.timed_out = timed_out_;
+    outcome.report.interrupted = interrupted;
     return outcome;
   }
 

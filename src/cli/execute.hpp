@@ -20,8 +20,7 @@ struct Execution {
 
 struct Outcome {
   report::Report report;
-  bool used_cuda = false;    // Some process opened the channel.
-  bool interrupted = false;  // The user asked warpwise to end, so nothing further should be started.
+  bool used_cuda = false;  // Some process opened the channel.
 };
 
 // Shows progress and trace steps as they arrive. A crash, a timeout or Ctrl-C gives the report so far.

@@ -143,9 +143,9 @@ class Measurement {
   }
 
   report::Report time_program(const Program& program, const std::string& label) {
-    auto [report, used_cuda, interrupted] = execute({program, options_.settings, options_.program.timeout_seconds});
-    interrupted_ = interrupted;
-    if (!used_cuda && !interrupted && !report.timed_out && report.program_status == 0) {
+    auto [report, used_cuda] = execute({program, options_.settings, options_.program.timeout_seconds});
+    interrupted_ = report.interrupted;
+    if (!used_cuda && !report.interrupted && !report.timed_out && report.program_status == 0) {
       report.failures.push_back({fmt::format("{} did not use the GPU", options_.program.inputs.front())});
     }
     for (report::LaunchRecord& launch : report.launches) launch.variant = label;

@@ -95,7 +95,7 @@ int exit_status(const report::Report& report, std::optional<report::Severity> fa
     return fail_on && finding.severity <= *fail_on && !finding.unconfirmed;
   };
   if (std::ranges::any_of(report.findings, fails)) return kFoundError;
-  return report.timed_out ? kTimedOut : report.sampled ? 0 : report.program_status;
+  return report.timed_out ? kTimedOut : report.sampled && !report.interrupted ? 0 : report.program_status;
 }
 
 }  // namespace warpwise::cli

@@ -113,7 +113,7 @@ report::Report run_on_engine(const RunOptions& options) {
 
   // A file without CUDA may be a script or a test runner, so only running it can tell.
   Outcome outcome = execute(std::move(execution));
-  if (!outcome.used_cuda && !options.as_test && !outcome.interrupted && !outcome.report.timed_out) {
+  if (!outcome.used_cuda && !options.as_test && !outcome.report.interrupted && !outcome.report.timed_out) {
     outcome.report.failures.push_back(
         {.message = fmt::format("{} uses no CUDA that warpwise can see, so nothing was checked",
                                 options.program.inputs.front()),

@@ -49,7 +49,7 @@ void remark_on_coverage(Report& report, const Settings& settings) {
                     "results mean nothing",
                     std::min(100 * totals.blocks_run / std::max(totals.blocks, 1.0), 99.0),
                     counted(totals.sampled, "launch"), totals.only_counted));
-    if (report.program_status != 0 && !report.timed_out) {
+    if (report.program_status != 0 && !report.timed_out && !report.interrupted) {
       remarks.push_back(
           fmt::format("the program ended with status {}, perhaps early because it checked such results; kernels after "
                       "that point were not reached",

@@ -24,6 +24,7 @@ struct Report {
   std::string device;
   int program_status = 0;  // 128 + N after signal N.
   bool timed_out = false, stopped_in_launch = false;
+  bool interrupted = false;            // The user asked warpwise to end, so nothing further should be started.
   bool sampled = false;                // Some blocks did not run, so the program's results and status mean nothing.
   std::vector<Finding> findings;       // Errors, then warnings, then notes; by predicted gain, else as found.
   std::vector<LaunchRecord> launches;  // In launch order.

@@ -74,6 +74,10 @@ TEST(Values, ATracedThreadHasZeroForMissingCoordinates) {
 TEST(ExitStatus, FollowsTheStatedOrder) {
   report::Report report{.program_status = 3, .findings = {{.severity = report::Severity::kWarning}}};
   EXPECT_EQ(exit_status(report), 3);
+  report.sampled = true;
+  EXPECT_EQ(exit_status(report), 0);
+  report.interrupted = true;
+  EXPECT_EQ(exit_status(report), 3);
   report.timed_out = true;
   EXPECT_EQ(exit_status(report), 124);
   EXPECT_EQ(exit_status(report, report::Severity::kWarning), 1);

@@ -8,6 +8,7 @@ const std::string kBusy = "mov.u32 %n, 0; again: add.u32 %n, %n, 1; setp.lt.u32 
 const std::vector<std::pair<std::string, std::string>> kSampledKernels = {
     {"number", kBusy + "st.global.u32 [%to], %i;"},
     {"scatter", "ld.global.u32 %a, [%from]; mad.wide.u32 %to, %a, 4, %out; st.global.u32 [%to], %i;"},
+    {"offset", "ld.global.u32 %a, [%in]; mad.wide.u32 %to, %a, 4, %out; st.global.u32 [%to], 1;"},
     {"shift", "ld.global.u32 %n, [%from]; st.global.u32 [%to+4], %n;"}};
 constexpr uint32_t kBlocks = 1 << 17, kThreads = kBlocks * 32;
 
@@ -46,6 +47,12 @@ TEST_F(SamplingTest, OnlyAMistakeThatCannotFollowFromTheMissingValuesIsAnAlarm) 
   EXPECT_EQ(bench.reporter.alarms, Kinds{});
   bench.run("shift", out, indices, 32);
   EXPECT_EQ(bench.reporter.alarms, Kinds{report::Kind::kOutOfBounds});
+}
+
+TEST_F(SamplingTest, OneCountThatAllThreadsLoadIsInDoubtToo) {
+  bench.run("number", indices, 0, kBlocks);
+  bench.run("offset", out, indices + 4 * (kThreads - 1), 1, 1);
+  EXPECT_EQ(bench.reporter.alarms, Kinds{});
 }
 
 TEST_F(SamplingTest, OnceTheHostHasSeenThemNothingIs) {

@@ -63,5 +63,18 @@ TEST(ByteSet, InterleavedBytesHaveNothingInCommon) {
   EXPECT_EQ(even.any_in_common(odd), 40000);
 }
 
+TEST(ByteSet, ACopyChangesAlone) {
+  ByteSet even;
+  for (uint64_t at = 0; at < kUniverse; at += 2) even.add(at, at + 1);
+  even.compact();
+  ByteSet copy = even;
+  EXPECT_TRUE(copy.same_as(even));
+  copy.add(7, 8);
+  EXPECT_FALSE(copy.same_as(even));
+  EXPECT_EQ(copy.first_in(7, 20), 7);
+  EXPECT_EQ(copy.first_in(9, 20), 10);
+  EXPECT_EQ(even.first_in(7, 20), 8);
+}
+
 }  // namespace
 }  // namespace warpwise::checks::host

@@ -9,10 +9,16 @@ namespace warpwise::checks::host {
 ByteSet& ByteSet::operator=(ByteSet&& other) noexcept {
   runs_ = std::move(other.runs_);
   chunks_ = std::move(other.chunks_);
+  shared_ = std::move(other.shared_);
   recent_chunks_ = std::exchange(other.recent_chunks_, {});
   begin_ = std::exchange(other.begin_, UINT64_MAX);
   end_ = std::exchange(other.end_, 0);
   return *this;
+}
+
+ByteSet::Chunks& ByteSet::own_chunks() {
+  if (shared_) chunks_ = *std::exchange(shared_, nullptr);
+  return chunks_;
 }
 
 void ByteSet::widen(uint64_t begin, uint64_t end) {
@@ -37,7 +43,7 @@ void ByteSet::add(uint64_t begin, uint64_t end) {
   while (begin < end) {
     const uint64_t first = begin / kChunkBytes * kChunkBytes;
     auto*& chunk = recent_chunks_[first / kChunkBytes % recent_chunks_.size()];
-    if (chunk == nullptr || chunk->first != first) chunk = &*chunks_.try_emplace(first).first;
+    if (chunk == nullptr || chunk->first != first) chunk = &*own_chunks().try_emplace(first).first;
     const uint64_t count = std::min(end - begin, 64 - begin % 64);
     chunk->second[(begin - first) / 64] |= UINT64_MAX >> (64 - count) << begin % 64;
     widen(begin, begin + count);
@@ -48,8 +54,8 @@ void ByteSet::add(uint64_t begin, uint64_t end) {
 void ByteSet::add(const ByteSet& other) {
   widen(other.begin_, other.end_);
   for (const auto& [begin, end] : other.runs_) add_run(begin, end);
-  for (const auto& [first, bits] : other.chunks_) {
-    Chunk& chunk = chunks_[first];
+  for (const auto& [first, bits] : other.chunks()) {
+    Chunk& chunk = own_chunks()[first];
     std::ranges::transform(chunk, bits, chunk.begin(), [](uint64_t a, uint64_t b) { return a | b; });
   }
 }
@@ -79,11 +85,12 @@ void ByteSet::compact() {
     for (const auto& run : runs) add_run(first + run.first, first + run.second);
     return true;
   });
+  if (!chunks_.empty()) shared_ = std::make_shared<const Chunks>(std::exchange(chunks_, {}));
 }
 
 void ByteSet::each_run(const std::function<void(uint64_t, uint64_t)>& visit) const {
   for (const auto& [begin, end] : runs_) visit(begin, end);
-  for (const auto& [first, chunk] : chunks_) {
+  for (const auto& [first, chunk] : chunks()) {
     for (uint64_t end = 0, begin = 0; (begin = find_bit(chunk, end, true)) != kChunkBytes;) {
       end = find_bit(chunk, begin, false);
       visit(first + begin, first + end);
@@ -97,8 +104,8 @@ std::optional<uint64_t> ByteSet::first_in(uint64_t begin, uint64_t end) const {
   const auto next = runs_.upper_bound(begin);
   if (next != runs_.end()) found = std::min(found, next->first);
   if (next != runs_.begin() && std::prev(next)->second > begin) found = begin;
-  for (auto chunk = chunks_.lower_bound(begin / kChunkBytes * kChunkBytes);
-       chunk != chunks_.end() && chunk->first < found; ++chunk) {
+  for (auto chunk = chunks().lower_bound(begin / kChunkBytes * kChunkBytes);
+       chunk != chunks().end() && chunk->first < found; ++chunk) {
     const uint64_t bit = find_bit(chunk->second, std::max(begin, chunk->first) - chunk->first, true);
     if (bit != kChunkBytes) found = std::min(found, chunk->first + bit);
   }
@@ -110,14 +117,14 @@ std::optional<uint64_t> ByteSet::any_in_common(const ByteSet& other) const {
   for (const auto& [begin, end] : runs_) {
     if (const auto common = other.first_in(begin, end)) return common;
   }
-  for (const auto& [first, chunk] : chunks_) {
+  for (const auto& [first, chunk] : chunks()) {
     auto run = other.runs_.upper_bound(first);
     if (run != other.runs_.begin()) --run;
     for (; run != other.runs_.end() && run->first < first + kChunkBytes; ++run) {
       if (const auto common = first_in(run->first, run->second)) return common;
     }
-    const auto twin = other.chunks_.find(first);
-    for (uint64_t word = 0; twin != other.chunks_.end() && word < chunk.size(); ++word) {
+    const auto twin = other.chunks().find(first);
+    for (uint64_t word = 0; twin != other.chunks().end() && word < chunk.size(); ++word) {
       if (const uint64_t both = chunk[word] & twin->second[word]) return first + word * 64 + std::countr_zero(both);
     }
   }

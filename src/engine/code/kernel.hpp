@@ -74,7 +74,8 @@ struct Site {
   bool steered_by_data = false;  // Its address, or whether it runs, follows from loaded data or from an atomic.
   // Of a load or an atomic: whether anything reads its result, and whether that may decide a branch.
   bool result_is_read = false, decides_branch = false;
-  bool follows_data = false;  // The same for any instruction, and for a branch also which way it goes.
+  // As `steered_by_data`, but for any instruction, for the way that a branch goes, and also if the data is one count.
+  bool follows_data = false;
 
   // The lines of the user's own source that it comes from, innermost first; empty inside a library's function.
   std::vector<report::Location> user_lines() const;

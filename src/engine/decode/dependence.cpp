@@ -99,11 +99,16 @@ class PointerTracer {
   std::vector<const Preset*> presets_;
 };
 
-// Sorts values into three levels. A value loaded from one fixed address, such as a count, stays at the first.
+// Sorts values into three levels, to answer one of two questions about each site. For `steered_by_data`, a value loaded
+// from one fixed address, such as a count, stays at the first level. For `follows_data` it is data like any other.
 class DataTracer {
  public:
-  DataTracer(std::span<const FlowGraph> graphs, Kernel& kernel)
-      : graphs_(graphs), kernel_(kernel), levels_(kernel.code->registers.size()), routines_(graphs.size()) {
+  DataTracer(std::span<const FlowGraph> graphs, Kernel& kernel, bool Site::*question)
+      : graphs_(graphs),
+        kernel_(kernel),
+        counts_are_data_(question == &Site::follows_data),
+        levels_(kernel.code->registers.size()),
+        routines_(graphs.size()) {
     for (const Preset& preset : kernel.code->presets) {
       const bool by_launch = preset.kind != Preset::Kind::kSpecial;
       levels_[preset.reg] = by_launch ? kFixed : kIndexed;
@@ -147,17 +152,20 @@ class DataTracer {
     const bool on_chip = node.space == Space::kLocal || node.space == Space::kShared;
     const Pointer& pointer = kernel_.code->pointers[node.pointer];
     const bool steers = !node.inputs.empty() && (accesses_memory(node) || node.control != Control::kNone);
-    kernel_.sites[node.site].follows_data |= (steers ? std::max(floor, levels_[node.inputs[0]]) : floor) == kData;
+    const bool steered = (steers ? std::max(floor, levels_[node.inputs[0]]) : floor) == kData;
+    Site& site = kernel_.sites[node.site];
+    site.follows_data |= steered && counts_are_data_;
     if (node.control == Control::kCall) {
       for (uint32_t callee : node.inputs.empty() ? std::vector{node.callee} : graph.callees) {
         raise(routines_[callee], level == kData ? kData : floor);
       }
     } else if (node.role == Role::kStore || node.role == Role::kAtomic) {
-      kernel_.sites[node.site].steered_by_data |= std::max(floor, levels_[node.inputs[0]]) == kData;
+      site.steered_by_data |= steered && !counts_are_data_;
       if (node.role == Role::kAtomic) level = kData;
       if (on_chip || pointer.not_global) raise(on_chip_, level);
     } else if (node.role == Role::kLoad) {
-      const Level from_global = level == kFixed || (pointer.not_global && !pointer.unknown) ? level : kData;
+      const bool is_count = level == kFixed && !counts_are_data_;
+      const Level from_global = is_count || (pointer.not_global && !pointer.unknown) ? level : kData;
       level = on_chip ? std::max(level, on_chip_) : pointer.not_global ? std::max(from_global, on_chip_) : from_global;
       // An asynchronous copy loads into shared memory.
       if (node.outputs.empty()) raise(on_chip_, level);
@@ -176,6 +184,7 @@ class DataTracer {
 
   std::span<const FlowGraph> graphs_;
   Kernel& kernel_;
+  const bool counts_are_data_;
   std::vector<Level> levels_, routines_;
   std::map<size_t, std::vector<Level>> guards_;
   Level on_chip_ = kFixed;  // Shared and local memory count as one variable.
@@ -186,6 +195,8 @@ class DataTracer {
 
 void trace_pointers(FlowGraph& graph, Kernel& kernel) { PointerTracer(graph, kernel).run(); }
 
-void trace_data_dependence(std::span<const FlowGraph> graphs, Kernel& kernel) { DataTracer(graphs, kernel).run(); }
+void trace_data_dependence(std::span<const FlowGraph> graphs, Kernel& kernel) {
+  for (const auto question : {&Site::steered_by_data, &Site::follows_data}) DataTracer(graphs, kernel, question).run();
+}
 
 }  // namespace warpwise::engine

@@ -120,19 +120,29 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
   }
 
   const bool moves = node.flow == Flow::kMoveBits || node.flow == Flow::kMoveValues;
+  Computer computed(op, warp);
+  const auto result_in = [&](unsigned lane) {
+    const Spread spread = spread_in_lane(node, warp, lane);
+    return spread.computed ? computed(spread.unset.bits, lane, spread.unset.origin) : spread.unset;
+  };
+  if (!moves && node.flow != Flow::kWholeWarp && spreads_uniformly(node, warp, spoiled)) {
+    const Unset result = result_in(first_lane(spoiled));
+    for (Reg output : node.outputs) {
+      warp.unset.clear(registers[output], lanes & ~spoiled);
+      warp.unset.fill(registers[output], spoiled, result);
+    }
+    return op.run(op, warp, lanes);
+  }
+
   std::array<LaneShadows, 4> storage;
   const std::span<LaneShadows> results(storage.data(), moves ? node.outputs.size() : 1);
-  Computer computed(op, warp);
   if (moves) {
     moved(op, warp, lanes, spoiled, results);
   } else if (node.flow == Flow::kWholeWarp) {
     const unsigned lane = first_lane(spoiled);
     results[0].fill(computed(kEveryBit, lane, unset_inputs(node, warp, lane).origin));
   } else {
-    for (unsigned lane : EachLane(spoiled)) {
-      const Spread spread = spread_in_lane(node, warp, lane);
-      results[0][lane] = spread.computed ? computed(spread.unset.bits, lane, spread.unset.origin) : spread.unset;
-    }
+    for (unsigned lane : EachLane(spoiled)) results[0][lane] = result_in(lane);
   }
   for (size_t at = 0; at < node.outputs.size(); ++at) {
     const LaneShadows& result = results[moves ? at : 0];

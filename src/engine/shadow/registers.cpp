@@ -16,6 +16,17 @@ Unset UnsetRegisters::get(const Register& reg, unsigned lane) const {
   return {unset.bits & reg.all_bits(), unset.origin};
 }
 
+bool UnsetRegisters::is_uniform(const Register& reg, LaneMask lanes) const {
+  const LaneMask unset = this->lanes(reg) & lanes;
+  if (unset != lanes) return unset == 0;
+  const std::array<Unset, kLanes>& values = *values_[reg.shadow];
+  const Unset first = values[first_lane(lanes)];
+  for (unsigned lane : EachLane(lanes)) {
+    if (values[lane] != first) return false;
+  }
+  return true;
+}
+
 void UnsetRegisters::set(const Register& reg, unsigned lane, Unset unset) {
   unset.bits &= reg.all_bits();
   if (unset.bits == 0) return clear(reg, lane_bit(lane));

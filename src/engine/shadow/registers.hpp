@@ -17,6 +17,7 @@ namespace warpwise::engine {
 struct Unset {
   uint64_t bits = 0;
   OriginId origin = 0;
+  bool operator==(const Unset&) const = default;
 };
 
 // One lane of a register, with its shadow.
@@ -59,6 +60,7 @@ class UnsetRegisters {
   bool may_concern(const Node& node) const { return __builtin_expect(any(), false) && (spoiled_ & node.shadows) != 0; }
   LaneMask lanes(const Register& reg) const { return any() ? lanes_[reg.shadow] : 0; }
   Unset get(const Register& reg, unsigned lane) const;
+  bool is_uniform(const Register& reg, LaneMask lanes) const;  // Whether these lanes all have the same shadow.
   void set(const Register& reg, unsigned lane, Unset unset);
   void clear(const Register& reg, LaneMask lanes);
   void fill(const Register& reg, LaneMask lanes, Unset unset);

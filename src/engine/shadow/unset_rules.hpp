@@ -51,6 +51,22 @@ inline bool is_decided(const Node& node, const Registers& registers, unsigned la
   return (least(a) < most(b)) == (most(a) < least(b));
 }
 
+// Whether `spread_in_lane` gives the same in all these lanes, as it mostly does where a whole buffer is unset.
+inline bool spreads_uniformly(const Node& node, const Registers& registers, LaneMask lanes) {
+  const bool compares = node.flow >= Flow::kEquality && node.flow <= Flow::kSignedOrder;
+  if (compares || node.flow == Flow::kAnd || node.flow == Flow::kOr) return false;
+  for (Reg input : node.inputs) {
+    if (!registers.unset.is_uniform(registers.code->registers[input], lanes)) return false;
+  }
+  for (size_t factor = 0; node.flow == Flow::kProduct && factor < 2; ++factor) {
+    if ((registers.unset_lanes(node.inputs[factor]) & lanes) != 0) continue;
+    for (unsigned lane : EachLane(lanes)) {
+      if (registers.read(node.inputs[factor], lane) == 0) return false;
+    }
+  }
+  return true;
+}
+
 // For every Flow that computes a lane's result from that lane's inputs alone.
 inline Spread spread_in_lane(const Node& node, const Registers& registers, unsigned lane) {
   if (node.flow == Flow::kAnd || node.flow == Flow::kOr) return through_mask(node, registers, lane);
