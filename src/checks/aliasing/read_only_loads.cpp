@@ -6,8 +6,10 @@
 #include <atomic>
 #include <mutex>
 
+#include "checks/byte_masks.hpp"
 #include "checks/check.hpp"
 #include "checks/fault_log.hpp"
+#include "engine/execute/machine.hpp"
 
 namespace warpwise::checks {
 namespace {
@@ -17,21 +19,32 @@ class Written {
  public:
   explicit Written(uint64_t size) : words_(reinterpret_cast<uint64_t*>(plane_.reserve(size / 8 + 8))) {}
 
-  // An access is aligned to its width, so it lies in one word.
-  void add(uint64_t offset, uint32_t width) {
-    const std::atomic_ref word(words_[offset / 64]);
-    if ((~word.load(std::memory_order_relaxed) & mask(offset, width)) != 0) word.fetch_or(mask(offset, width));
+  // Threads that run blocks side by side must lock each word that they change.
+  void add(const engine::Access& access, bool parallel) {
+    each_byte_mask(access, [&](uint64_t run, uint64_t mask) {
+      if (!parallel) {
+        words_[run] |= mask;
+      } else if ((~word(run) & mask) != 0) {
+        std::atomic_ref(words_[run]).fetch_or(mask);
+      }
+    });
   }
-  bool has(uint64_t offset, uint32_t width) const {
-    return (std::atomic_ref(words_[offset / 64]).load(std::memory_order_relaxed) & mask(offset, width)) != 0;
+
+  engine::LaneMask lanes_that_meet(const engine::Access& access) const {
+    uint64_t met = 0;
+    each_byte_mask(access, [&](uint64_t run, uint64_t mask) { met |= word(run) & mask; });
+    engine::LaneMask lanes = 0;
+    for (unsigned lane : engine::EachLane(met != 0 ? access.lanes : 0)) {
+      const uint64_t at = access.base + access.offsets[lane];
+      lanes |= (word(at / 64) & byte_mask(at, access.width)) != 0 ? engine::lane_bit(lane) : 0;
+    }
+    return lanes;
   }
 
   std::atomic<const engine::Site*> writer = nullptr;  // One of them.
 
  private:
-  static uint64_t mask(uint64_t offset, uint32_t width) {
-    return (width < 64 ? (uint64_t{1} << width) - 1 : ~uint64_t{0}) << offset % 64;
-  }
+  uint64_t word(uint64_t run) const { return std::atomic_ref(words_[run]).load(std::memory_order_relaxed); }
 
   engine::Plane plane_;
   uint64_t* words_;
@@ -91,12 +104,9 @@ class StaleLoads : public engine::Observer {
       if (written == nullptr) return;
       if (!loads) {
         if (written->writer.load(std::memory_order_relaxed) == nullptr) written->writer = access.blamed;
-        for (unsigned lane : engine::EachLane(access.lanes))
-          written->add(access.base + access.offsets[lane], access.width);
+        written->add(access, parallel_);
       } else if (written->writer.load(std::memory_order_relaxed) != nullptr) {
-        engine::LaneMask stale = 0;
-        for (unsigned lane : engine::EachLane(access.lanes))
-          stale |= written->has(access.base + access.offsets[lane], access.width) ? engine::lane_bit(lane) : 0;
+        const engine::LaneMask stale = written->lanes_that_meet(access);
         if (stale != 0) all_.note(access, block_, stale, written->writer);
       }
     }
@@ -104,6 +114,7 @@ class StaleLoads : public engine::Observer {
    private:
     StaleLoads& all_;
     const engine::Launch& launch_;
+    const bool parallel_ = launch_.machine().options().jobs > 1;
     uint64_t block_ = 0;
     std::array<std::pair<uint64_t, Written*>, 16> known_{};
   };

@@ -38,15 +38,19 @@ void ByteSet::add_run(uint64_t begin, uint64_t end) {
   }
 }
 
+void ByteSet::add_mask(uint64_t begin, uint64_t mask) {
+  const uint64_t first = begin / kChunkBytes * kChunkBytes;
+  auto*& chunk = recent_chunks_[first / kChunkBytes % recent_chunks_.size()];
+  if (chunk == nullptr || chunk->first != first) chunk = &*own_chunks().try_emplace(first).first;
+  chunk->second[(begin - first) / 64] |= mask;
+  widen(begin + std::countr_zero(mask), begin + std::bit_width(mask));
+}
+
 void ByteSet::add(uint64_t begin, uint64_t end) {
   if (end - begin >= kChunkBytes / 16) return add_run(begin, end);
   while (begin < end) {
-    const uint64_t first = begin / kChunkBytes * kChunkBytes;
-    auto*& chunk = recent_chunks_[first / kChunkBytes % recent_chunks_.size()];
-    if (chunk == nullptr || chunk->first != first) chunk = &*own_chunks().try_emplace(first).first;
     const uint64_t count = std::min(end - begin, 64 - begin % 64);
-    chunk->second[(begin - first) / 64] |= UINT64_MAX >> (64 - count) << begin % 64;
-    widen(begin, begin + count);
+    add_mask(begin / 64 * 64, UINT64_MAX >> (64 - count) << begin % 64);
     begin += count;
   }
 }

@@ -24,6 +24,8 @@ class ByteSet {
 
   void add(uint64_t begin, uint64_t end);
   void add(const ByteSet& other);
+  // Adds the bytes that the mask, which is not 0, picks among the 64 from `begin`, a multiple of 64.
+  void add_mask(uint64_t begin, uint64_t mask);
   // Turns bitmaps that hold only a few runs into runs. Until the set is changed, its copies share the others.
   void compact();
 

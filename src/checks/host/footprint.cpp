@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/byte_masks.hpp"
 #include "checks/host/dependent_launch.hpp"
 #include "engine/execute/launch.hpp"
 
@@ -64,10 +65,7 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
     if (samples && ++followed_[access.site->index] > kMostSampledAccesses) return;
     ByteSet& bytes = use_of(access).bytes;
     if (access.pattern != engine::Access::Pattern::kScattered) return bytes.add(access.base, access.base + access.span);
-    for (const unsigned lane : engine::EachLane(access.lanes & ~access.follows & ~access.repeats)) {
-      const unsigned last = lane + std::countr_one((access.follows | access.repeats) >> lane >> 1);
-      bytes.add(access.base + access.offsets[lane], access.base + access.offsets[last] + access.width);
-    }
+    each_byte_mask(access, [&](uint64_t run, uint64_t mask) { bytes.add_mask(run * 64, mask); });
   }
 
   void on_fence(const engine::Site& site, uint32_t /*warp*/, engine::LaneMask /*lanes*/) override {

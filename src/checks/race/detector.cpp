@@ -90,6 +90,12 @@ Race::Distance Race::distance() const {
   return static_cast<Distance>(checks::distance(sides[0].record, sides[1].record));
 }
 
+void Race::add_repeats(uint64_t repeats, uint64_t from, uint64_t to) {
+  count += repeats;
+  begin = std::min(begin, from);
+  end = std::max(end, to);
+}
+
 void Race::merge(const Race& other) {
   const auto rank = [](const Race& race) {
     return std::tuple(race.gravity(), race.sides[0].record.block, race.offset, race.sides[0].record.warp,
@@ -99,7 +105,8 @@ void Race::merge(const Race& other) {
     *this = other;
     return;
   }
-  const auto all = std::tuple(count + other.count, std::min(begin, other.begin), std::max(end, other.end));
+  add_repeats(other.count, other.begin, other.end);
+  const auto all = std::tuple(count, begin, end);
   if (rank(other) < rank(*this)) *this = other;
   std::tie(count, begin, end) = all;
 }
@@ -300,31 +307,41 @@ void Detector::check_global(const Access& access) {
   if (a.strong() && b.strong() && !are_data && a.cluster_wide && b.cluster_wide && a.block != b.block &&
       launch_.same_cluster(a.block, b.block))
     return;
-  Race race{{current, earlier}, {access.space, access.allocation, access.variable, access.storage->size()}, offset, 1};
-  race.begin = offset;
-  race.end = offset + access.width;
-  race.in_handshake = in_handshake;
-  const bool lockstep = access.space == engine::Space::kShared && race.distance() == Race::Distance::kLanes;
-  race.among_volatiles = are_data && !lockstep && !in_handshake;
-  race.lacks_acquire = !in_handshake && ordering_.has_observed(earlier.record, earlier.lane, access.warp);
+  const bool lockstep = access.space == engine::Space::kShared && distance(a, b) == 0;
+  const bool among_volatiles = are_data && !lockstep && !in_handshake;
+  const bool lacks_acquire = !in_handshake && ordering_.has_observed(b, earlier.lane, access.warp);
   // A volatile access goes past the caches, so it needs no fence after the flag that it waited for.
-  if (race.among_volatiles && race.lacks_acquire) return;
-  race.resets_counter = access.kind == AccessKind::kStore && earlier.record.kind == AccessKind::kAtomic &&
-                        tickets_.drawn_at(*access.storage, offset);
-  race.resets_own_ticket = race.resets_counter && access.site->steered_by_data;
-  if (!current.record.writes()) stores_.note_race(current, earlier.record.site, true);
-  if (!earlier.record.writes())
-    stores_.note_race(earlier, current.record.site, earlier.record.block == current.record.block);
-  if (earlier.record.site > current.record.site) std::swap(race.sides[0], race.sides[1]);
+  if (among_volatiles && lacks_acquire) return;
+  if (!a.writes()) stores_.note_race(current, b.site, true);
+  if (!b.writes()) stores_.note_race(earlier, a.site, a.block == b.block);
+  const Race::Side &first = b.site > a.site ? earlier : current, &second = b.site > a.site ? current : earlier;
   const bool on_heap = access.allocation != nullptr && access.allocation->kind == engine::MemoryKind::kHeap;
   const uint64_t object = access.allocation == nullptr ? 2 * access.variable + 1
                           : on_heap                    ? 0
                                                        : 2 * access.allocation->serial;
-  const Races::key_type key{race.sides[0].record.site, race.sides[1].record.site, object};
+  const Races::key_type key{first.record.site, second.record.site, object};
   if (latest_race_ == nullptr || latest_race_->first != key) latest_race_ = &*races_.try_emplace(key).first;
   Race& known = latest_race_->second;
-  race.equal_values = (known.count == 0 || known.equal_values) && stores_equal_value(access, current, earlier);
-  known.merge(race);
+  const bool equal_values = (known.count == 0 || known.equal_values) && stores_equal_value(access, current, earlier);
+  const bool resets_counter =
+      access.kind == AccessKind::kStore && b.kind == AccessKind::kAtomic && tickets_.drawn_at(*access.storage, offset);
+  const bool resets_own_ticket = resets_counter && access.site->steered_by_data;
+  // Most repeats are like the example that is kept, but in a later block, and so cannot replace it.
+  const std::tuple gravity(!in_handshake, resets_own_ticket, equal_values, among_volatiles, -distance(a, b));
+  if (known.count != 0 && known.sides[0].record.block < first.record.block && known.gravity() <= gravity)
+    return known.add_repeats(1, offset, offset + access.width);
+  known.merge({.sides = {first, second},
+               .target = {access.space, access.allocation, access.variable, access.storage->size()},
+               .offset = offset,
+               .count = 1,
+               .equal_values = equal_values,
+               .in_handshake = in_handshake,
+               .among_volatiles = among_volatiles,
+               .lacks_acquire = lacks_acquire,
+               .resets_counter = resets_counter,
+               .resets_own_ticket = resets_own_ticket,
+               .begin = offset,
+               .end = offset + access.width});
 }
 
 bool Detector::stores_equal_value(const Access& access, const Race::Side& current, const Race::Side& earlier) const {

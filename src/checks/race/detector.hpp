@@ -36,6 +36,7 @@ struct Race {
   auto gravity() const {
     return std::tuple(!in_handshake, resets_own_ticket, equal_values, among_volatiles, -static_cast<int>(distance()));
   }
+  void add_repeats(uint64_t repeats, uint64_t from, uint64_t to);
   void merge(const Race& other);
 };
 using Races = std::map<std::tuple<uint32_t, uint32_t, uint64_t>, Race>;  // By sites and object.

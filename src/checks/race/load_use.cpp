@@ -90,9 +90,13 @@ uint32_t StoreLog::add_row(uint32_t site) {
 }
 
 void StoreLog::note_race(const LaneAccess& load, uint32_t write_site, bool in_this_block) {
-  const auto [entry, added] = readers_.try_emplace({load.record.site, write_site});
-  Readers& readers = entry->second;
-  if (added) readers.used = use_.sinks_of(kernel_, load.record.site).anything;
+  const SitePair sites{load.record.site, write_site};
+  if (latest_ == nullptr || latest_->first != sites) {
+    const auto [entry, added] = readers_.try_emplace(sites);
+    if (added) entry->second.used = use_.sinks_of(kernel_, load.record.site).anything;
+    latest_ = &*entry;
+  }
+  Readers& readers = latest_->second;
   (in_this_block ? readers.own : readers.foreign)[load.record.warp] |= engine::lane_bit(load.lane);
 }
 

@@ -69,6 +69,7 @@ class StoreLog {
   std::vector<uint32_t> sites_;
   std::vector<engine::LaneMask> lanes_, earlier_lanes_;
   std::map<SitePair, Readers> readers_;
+  std::pair<const SitePair, Readers>* latest_ = nullptr;
 };
 
 }  // namespace warpwise::checks

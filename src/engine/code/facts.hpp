@@ -106,7 +106,7 @@ enum class Modifier : uint8_t {
   kReduce,          // bar.red
   kLoad,            // wmma.load
   kStore,           // wmma.store
-  kWait,            // griddepcontrol.wait
+  kWait,            // griddepcontrol.wait, mbarrier.try_wait, mbarrier.test_wait
   kHalf,            // One of its types is .f16 or .f16x2.
   kBfloat,          // .bf16, .bf16x2
 };

@@ -32,6 +32,8 @@ constexpr std::pair<std::string_view, Modifier> kModifierWords[] = {
     {"load", Modifier::kLoad},
     {"store", Modifier::kStore},
     {"wait", Modifier::kWait},
+    {"try_wait", Modifier::kWait},
+    {"test_wait", Modifier::kWait},
 };
 
 void read_modifier(const std::string& word, Facts& facts) {

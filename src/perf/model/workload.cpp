@@ -41,6 +41,32 @@ double lanes_entering(const engine::Kernel& kernel, const engine::Site& site,
   return std::min<double>(lanes, tallies[site.basic_block].lanes);
 }
 
+// How often a loop polls an mbarrier depends on the engine's schedule. A GPU suspends the warp, so one trip counts.
+void leave_out_polling(const engine::Kernel& kernel, std::vector<double>& executions) {
+  const auto polls = [](const engine::Site& site) {
+    return site.async == engine::Async::kBarrier && site.facts.has(engine::Modifier::kWait);
+  };
+  const auto works = [&](const engine::Site& site) {
+    return !polls(site) && (site.async != engine::Async::kNone || site.cost == engine::Cost::kMemory ||
+                            site.cost == engine::Cost::kAtomic);
+  };
+  if (std::ranges::none_of(kernel.sites, polls)) return;
+  const std::vector<engine::BasicBlock>& blocks = kernel.basic_blocks;
+  for (uint32_t last = 0; last < blocks.size(); ++last) {
+    for (const uint32_t head : blocks[last].successors) {
+      if (head > last) continue;
+      const std::span body(kernel.sites.begin() + blocks[head].first_site,
+                           kernel.sites.begin() + blocks[last].first_site + blocks[last].site_count);
+      if (std::ranges::none_of(body, polls) || std::ranges::any_of(body, works)) continue;
+      double entries = 0;
+      for (uint32_t block = 0; block < head; ++block) {
+        if (std::ranges::count(blocks[block].successors, head) > 0) entries += executions[block];
+      }
+      for (uint32_t block = head; block <= last; ++block) executions[block] = std::min(executions[block], entries);
+    }
+  }
+}
+
 }  // namespace
 
 const Stretch::Origin& Workload::origin_of(const Stretch& stretch) const {
@@ -66,6 +92,7 @@ Workload make_workload(const Target& target, uint64_t blocks, device::BlockUse b
   Workload workload{.blocks = blocks, .block = block, .traffic = observations.traffic, .balance = observations.balance};
   workload.executions.reserve(tallies.size());
   for (const engine::Launch::Tally& tally : tallies) workload.executions.push_back(tally.executions);
+  leave_out_polling(target.kernel, workload.executions);
   for (const engine::Site& site : target.kernel.sites) {
     if (site.async == engine::Async::kProduct) workload.products.push_back(&site);
   }
