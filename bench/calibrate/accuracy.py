@@ -10,6 +10,7 @@ import re
 import statistics
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 MOST_LANES_ERROR = 0.05
 QUICK_ELEMENTS = 1 << 20
+QUICK_PRODUCT = "128x128/n128/stages1/alone"  # Its warps wait the most.
 SPEED_KINDS = (
     "uncoalesced,bank-conflict,constant-serialized,divergence,partial-warp,small-blocks,low-occupancy,tail,"
     "spill,low-reuse,narrow-access,slow-double"
@@ -49,8 +51,10 @@ def recorded(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def report_on(warpwise: str, source: Path, *arguments: str, checks: str = "none", device: str = "h100") -> Any:
-    options = ["-std=c++17", "--checks", checks, "--device", device, "--json", "-"]
+def report_on(
+    warpwise: str, source: Path, *arguments: str, checks: str = "none", device: str = "h100", more: Sequence[str] = ()
+) -> Any:
+    options = ["-std=c++17", "--checks", checks, "--device", device, "--json", "-", *more]
     command = [warpwise, "run", str(source), *options, "--", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
@@ -111,6 +115,15 @@ def check_probes(warpwise: str) -> bool:
     return summarise("`probes.cu`", [compare(row["kernel"], launch, row) for launch, row in rows])
 
 
+def check_products(warpwise: str, quick: bool) -> bool:
+    rows = [row for row in recorded("products.h200.csv") if not quick or row["kernel"] == QUICK_PRODUCT]
+    names, more = [row["kernel"] for row in rows], ["-arch=sm_90a", "-lcuda", "--sample"]
+    launches = report_on(warpwise, HERE / "products.cu", *names, device="h200", more=more)["launches"]
+    error = max(abs(compare(row["kernel"], launch, row) - 1) for launch, row in zip(launches, rows))
+    print(f"Pipelined products: largest error {error:.0%}\n")
+    return holds("`products.cu`", ("Largest error N%", error))
+
+
 def check_sweep(warpwise: str, quick: bool) -> bool:
     errors = []
     for row in recorded("sweep.h100.csv"):
@@ -150,13 +163,14 @@ def check_pairs(warpwise: str, quick: bool) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("warpwise", help="the command to judge")
-    parser.add_argument("--quick", action="store_true", help="a pair of each kind; no H200, probes or large sweep")
+    parser.add_argument("--quick", action="store_true", help="leave out the slow and the repetitive cases")
     given = parser.parse_args()
     print(f"{'kernel':34} {'measured':>10} {'predicted':>10} {'error':>6}  limited by (times in microseconds)")
     verdicts = [
         check_held_out(given.warpwise),
         given.quick or check_h200(given.warpwise),
         given.quick or check_probes(given.warpwise),
+        check_products(given.warpwise, given.quick),
         check_sweep(given.warpwise, given.quick),
         check_pairs(given.warpwise, given.quick),
     ]

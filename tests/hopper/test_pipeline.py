@@ -55,6 +55,11 @@ class Pipeline(unittest.TestCase):
                 self.assertTrue(reported & lines_that_show(step), result.report)
                 self.assertIn(ADVICE.get(step, ""), result.report)
 
+    def test_a_store_that_a_whole_warp_asks_for_is_one_copy(self):
+        result = run([WARPWISE, "run", str(HERE / "warp_store.cu"), "-lcuda"], [])
+        self.assertEqual((list(signs_of_fault(result)), result.output), ([], "31\n"), result.report)
+        self.assertEqual(result.launches[0]["counters"]["bulk_store_bytes"], 128)
+
     def test_a_source_that_needs_sm_90a_is_told_so(self):
         fence = 'asm volatile("wgmma.fence.sync.aligned;");'
         for body in (fence, f"#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n{fence}\n#endif"):

@@ -150,9 +150,10 @@ std::string describe_shape(const device::Dim3& shape) {
 }
 
 report::Note describe_launch(const Writer& writer) {
-  return {fmt::format("`{}` was launched with grid {} and block {} at", writer.kernel, describe_shape(writer.grid),
-                      describe_shape(writer.block)),
-          writer.site ? writer.site() : std::nullopt};
+  const auto location = writer.site ? writer.site() : std::nullopt;
+  return {fmt::format("`{}` was launched with grid {} and block {}{}", writer.kernel, describe_shape(writer.grid),
+                      describe_shape(writer.block), location ? " at" : ""),
+          location};
 }
 
 std::string describe_range(const Gaps& gaps, const Download& download, uint64_t element, const char* unit) {

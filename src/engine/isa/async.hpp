@@ -11,6 +11,9 @@ Reg shared_operand(Decoder& d, size_t index);
 // The same address in the block of that rank.
 uint64_t address_in_block(const Block& own, uint64_t address, uint64_t rank);
 
+// Of these lanes, those that have the same operands as the first.
+LaneMask lanes_alike(const Node& node, const Warp& warp, LaneMask lanes);
+
 // Decodes commit_group or wait_group, if the instruction is one.
 bool group_instruction(Decoder& d, Queue queue);
 // cp.async.mbarrier.arrive

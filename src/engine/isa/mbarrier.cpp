@@ -21,19 +21,6 @@ enum BarrierAction : uint8_t {
   kCopiesArrive
 };
 
-// The lanes, from the first on, that have its operands.
-LaneMask lanes_alike(const Node& node, const Warp& warp, LaneMask lanes) {
-  for (const Reg input : node.inputs) {
-    const Register& reg = warp.code->registers[input];
-    if (reg.home == Register::Home::kBlock) continue;
-    const uint64_t first = warp.read_at(reg.place, reg.bits, first_lane(lanes));
-    for (const unsigned lane : EachLane(lanes)) {
-      if (warp.read_at(reg.place, reg.bits, lane) != first) lanes &= ~lane_bit(lane);
-    }
-  }
-  return lanes;
-}
-
 // Inputs: the address, a count or a phase, and a number of bytes. Returns the result.
 uint64_t act(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
@@ -119,6 +106,18 @@ void mbarrier(Decoder& d) {
 constexpr Opcode kOpcodes[] = {{"mbarrier", Operation::kMemoryBarrier, Cost::kBarrier, mbarrier}};
 
 }  // namespace
+
+LaneMask lanes_alike(const Node& node, const Warp& warp, LaneMask lanes) {
+  for (const Reg input : node.inputs) {
+    const Register& reg = warp.code->registers[input];
+    if (reg.home == Register::Home::kBlock) continue;
+    const uint64_t first = warp.read_at(reg.place, reg.bits, first_lane(lanes));
+    for (const unsigned lane : EachLane(lanes)) {
+      if (warp.read_at(reg.place, reg.bits, lane) != first) lanes &= ~lane_bit(lane);
+    }
+  }
+  return lanes;
+}
 
 void arrive_after_copies(Decoder& d) {
   d.site().async = Async::kBarrier;

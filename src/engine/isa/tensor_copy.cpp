@@ -172,9 +172,12 @@ const char* flaw_of(const TensorCopy& copy, const TensorMap& map, const Coordina
 void run_tensor_copy(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
   const auto& copy = *std::any_cast<TensorCopy>(&node.detail);
-  for (const unsigned lane : EachLane(lanes)) {
+  while (lanes != 0) {
+    const unsigned lane = first_lane(lanes);
     const auto input = [&](size_t at) { return warp.read(node.inputs[at], lane); };
-    Transfer user(op, warp, lane_bit(lane));
+    // Lanes that all ask for the same plain store, as in CUTLASS, cost one copy.
+    Transfer user(op, warp, !copy.loads && copy.reduction.empty() ? lanes_alike(node, warp, lanes) : lane_bit(lane));
+    lanes &= ~user.lanes;
     const std::optional<TensorMap> map = read_map(user, input(0) + op.displacement);
     if (!map) return;
     Coordinates corner{};
