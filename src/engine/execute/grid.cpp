@@ -304,6 +304,8 @@ Grid::Round Grid::run_round(Worker& worker) {
       for (Block* member : with_its_cluster(block)) keep_output(*member);
       worker.idle.push_back(std::exchange(block, nullptr));
       --in_flight_;
+    } else if (state == Block::State::kWorking && worker.running.size() > 1) {
+      tell_progress(Clock::now());  // A round of many long blocks takes seconds.
     }
     if (stopping_) break;
   }
@@ -372,11 +374,15 @@ void Grid::attend(Worker& worker, bool leads, const Round& round) {
     std::scoped_lock lock(mutex_);
     pause(Outcome::kYielded);
   }
+  tell_progress(now);
+}
+
+void Grid::tell_progress(Clock::time_point now) {
   if (!config.on_progress || now < next_progress_.load()) return;
   const std::unique_lock lock(progress_mutex_, std::try_to_lock);
   if (!lock) return;
   next_progress_ = now + kProgressEvery;
-  const uint64_t started = blocks_ - unstarted;
+  const uint64_t started = std::min<uint64_t>(next_block_, blocks_);
   if (!config.on_progress((started - std::min<uint64_t>(in_flight_, started)) * cluster_shape.volume()))
     stop(Outcome::kStopped);
 }

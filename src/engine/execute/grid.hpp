@@ -96,6 +96,7 @@ class Grid {
   void pause(Outcome outcome);
   void recruit(Worker& leader, uint64_t unstarted);
   void attend(Worker& worker, bool leads, const Round& round);
+  void tell_progress(Clock::time_point now);
   void keep_output(Block& block);
   void note_positions();
   void finish();
