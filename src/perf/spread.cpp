@@ -85,10 +85,11 @@ Spread measure(const engine::Access& access, engine::LaneMask lanes) {
   const uint32_t used_banks = std::popcount(simd::joined_bits(banks));
   if (used_banks == 1) spread.most_words_in_a_bank = distinct;
   if (used_banks == 1 || used_banks == distinct) return spread;
-  uint32_t sorted[kLanes], sharers[kLanes] = {};
+  uint32_t sorted[kLanes];
+  uint8_t sharers[kLanes] = {};
   for (unsigned at = 0; at < kVectors; ++at) simd::store(sorted + at * kWidth, all[at] / kWordBytes % kLanes);
   for (unsigned at : engine::EachLane(leaders))
-    spread.most_words_in_a_bank = std::max(spread.most_words_in_a_bank, ++sharers[sorted[at]]);
+    spread.most_words_in_a_bank = std::max<uint32_t>(spread.most_words_in_a_bank, ++sharers[sorted[at]]);
   return spread;
 }
 

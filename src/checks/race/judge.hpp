@@ -91,6 +91,12 @@ class Detector::Judge {
 
   uint64_t offset(unsigned lane) const { return touch_.base + touch_.offsets[lane]; }
 
+  // Whether any seven lanes in a row each follow the one before.
+  static bool has_octet(engine::LaneMask follows) {
+    for (const unsigned step : {1, 2, 3}) follows &= follows >> step;
+    return follows != 0;
+  }
+
   bool is_own_warp(const Record& record) const { return record.block == own_.block && record.warp == own_.warp; }
 
   [[gnu::noinline]] void make_plan(Cell write, Cell latest, Cell farthest) {
@@ -156,8 +162,7 @@ class Detector::Judge {
     const bool keeps = plan.keeps_latest || plan.keeps_other_lanes;
     // Without a record the lanes are checked but not remembered, which no plan does.
     const bool usable = plan.is_plain && mine != 0;
-    const unsigned lanes_in_runs = std::popcount(touch_.follows);
-    const bool is_simple = !keeps && plan.cells[Page::kFarthest] == 0 && lanes_in_runs < engine::kOctet - 1;
+    const bool is_simple = !keeps && plan.cells[Page::kFarthest] == 0 && !has_octet(touch_.follows);
     while (true) {
       const uint64_t number = offset(engine::first_lane(lanes)) >> Page::kBits,
                      origin = touch_.base - (number << Page::kBits);
