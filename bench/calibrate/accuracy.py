@@ -121,7 +121,7 @@ def check_products(warpwise: str, quick: bool) -> bool:
     launches = report_on(warpwise, HERE / "products.cu", *names, device="h200", more=more)["launches"]
     error = max(abs(compare(row["kernel"], launch, row) - 1) for launch, row in zip(launches, rows))
     print(f"Pipelined products: largest error {error:.0%}\n")
-    return holds("`products.cu`", ("Largest error N%", error))
+    return holds("in `products.cu`", ("Largest error N%", error))
 
 
 def check_sweep(warpwise: str, quick: bool) -> bool:
