@@ -57,10 +57,6 @@ __global__ void shift(const float* a, float* c, int n) {
   if (i < n) c[i + 1] = a[i];
 }
 
-__global__ void steps(float* c, int count) {
-  for (int step = 0; step < count; ++step) c[threadIdx.x + step % 2 * blockDim.x] += 1;
-}
-
 float* filled(int count) {
   float* values = nullptr;
   cudaMalloc(&values, count * sizeof(float));
@@ -87,7 +83,6 @@ int main(int argc, char** argv) {
     if (name == "clear-and-add") cudaMemset(c, 0, count * sizeof(float));
     if (name == "add" || name == "clear-and-add" || name == "shift") add<<<blocks, kThreads>>>(a, b, c, n);
     if (name == "shift") shift<<<blocks, kThreads>>>(a, c, n);
-    if (name == "changing") steps<<<1, 1 + repeat % 2 * 31>>>(c, repeat % 7 + (repeat % 20 == 0 ? repeat / 100 : 0));
   }
   float first = 0;
   cudaMemcpy(&first, c, sizeof first, cudaMemcpyDeviceToHost);

@@ -20,8 +20,7 @@ std::string rough_time(double seconds) {
   return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.0f} h", seconds / 3600);
 }
 
-}  // namespace
-
+// What follows the bar: "3 min left, 1 error; try --sample".
 std::string describe_outlook(std::optional<double> seconds_left, uint64_t errors, uint64_t warnings,
                              bool suggests_sample) {
   std::vector<std::string> parts;
@@ -31,6 +30,8 @@ std::string describe_outlook(std::optional<double> seconds_left, uint64_t errors
   if (errors + warnings == 0) parts.emplace_back("no findings");
   return fmt::format("{}{}", fmt::join(parts, ", "), suggests_sample ? "; try --sample" : "");
 }
+
+}  // namespace
 
 // Launches that are too short to tell of their own progress are counted.
 void LiveView::add(const report::LaunchRecord& launch) {

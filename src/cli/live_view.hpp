@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <set>
 
 #include "cli/console.hpp"
 
@@ -34,9 +33,5 @@ class LiveView {
   std::string unshown_errors_;
   uint64_t launches_ = 0, errors_ = 0, warnings_ = 0;
 };
-
-// What follows the bar: "3 min left, 1 error so far; --sample is faster".
-std::string describe_outlook(std::optional<double> seconds_left, uint64_t errors, uint64_t warnings,
-                             bool suggests_sample);
 
 }  // namespace warpwise::cli

@@ -122,7 +122,12 @@ __global__ void any_cluster(unsigned* out) { note_place(out); }
 __global__ void large_cluster(unsigned* out) { note_place(out); }
 __global__ void set_later(unsigned* out) { note_place(out); }
 __global__ void __cluster_dims__(2, 1, 1) pairs(unsigned* out) { note_place(out); }
-__global__ void __cluster_dims__() unstated(unsigned* out) { note_place(out); }
+#ifdef __clang__  // The linter rejects the empty list.
+#define UNSTATED_CLUSTER
+#else
+#define UNSTATED_CLUSTER __cluster_dims__()
+#endif
+__global__ void UNSTATED_CLUSTER unstated(unsigned* out) { note_place(out); }
 __global__ void __launch_bounds__(128, 1, 2) at_most_two(unsigned* out) { note_place(out); }
 
 struct Config : cudaLaunchConfig_t {

@@ -75,4 +75,4 @@ class Coverage(unittest.TestCase):
         done = run(*program, "--", "compute")
         self.assertEqual(done.returncode, 125)
         self.assertIn("cuSPARSE (cusparseXcoo2csr)", done.stderr)
-        self.assertRegex(done.stderr, r"closed\.cpp:\d+: .*cusparseXcoo2csr")
+        self.assertRegex(done.stderr, r"closed\.cpp:15: .*cusparseXcoo2csr")

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "checks/byte_masks.hpp"
+
 namespace warpwise::checks::host {
 
 ByteSet& ByteSet::operator=(ByteSet&& other) noexcept {
@@ -50,7 +52,7 @@ void ByteSet::add(uint64_t begin, uint64_t end) {
   if (end - begin >= kChunkBytes / 16) return add_run(begin, end);
   while (begin < end) {
     const uint64_t count = std::min(end - begin, 64 - begin % 64);
-    add_mask(begin / 64 * 64, UINT64_MAX >> (64 - count) << begin % 64);
+    add_mask(begin / 64 * 64, byte_mask(begin, count));
     begin += count;
   }
 }

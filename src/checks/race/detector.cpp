@@ -327,7 +327,7 @@ void Detector::check_global(const Access& access) {
       access.kind == AccessKind::kStore && b.kind == AccessKind::kAtomic && tickets_.drawn_at(*access.storage, offset);
   const bool resets_own_ticket = resets_counter && access.site->steered_by_data;
   // Most repeats are like the example that is kept, but in a later block, and so cannot replace it.
-  const std::tuple gravity(!in_handshake, resets_own_ticket, equal_values, among_volatiles, -distance(a, b));
+  const auto gravity = Race::gravity_of(in_handshake, resets_own_ticket, equal_values, among_volatiles, distance(a, b));
   if (known.count != 0 && known.sides[0].record.block < first.record.block && known.gravity() <= gravity)
     return known.add_repeats(1, offset, offset + access.width);
   known.merge({.sides = {first, second},

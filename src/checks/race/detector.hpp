@@ -33,8 +33,12 @@ struct Race {
   enum class Distance : uint8_t { kLanes, kWarps, kBlocks };
   Distance distance() const;
   // The less, the better it stands for other races: it is graver, or what mends it mends them too.
+  static auto gravity_of(bool in_handshake, bool resets_own_ticket, bool equal_values, bool among_volatiles,
+                         int distance) {
+    return std::tuple(!in_handshake, resets_own_ticket, equal_values, among_volatiles, -distance);
+  }
   auto gravity() const {
-    return std::tuple(!in_handshake, resets_own_ticket, equal_values, among_volatiles, -static_cast<int>(distance()));
+    return gravity_of(in_handshake, resets_own_ticket, equal_values, among_volatiles, static_cast<int>(distance()));
   }
   void add_repeats(uint64_t repeats, uint64_t from, uint64_t to);
   void merge(const Race& other);

@@ -51,10 +51,11 @@ inline bool is_decided(const Node& node, const Registers& registers, unsigned la
   return (least(a) < most(b)) == (most(a) < least(b));
 }
 
+inline bool is_comparison(Flow flow) { return flow >= Flow::kEquality && flow <= Flow::kSignedOrder; }
+
 // Whether `spread_in_lane` gives the same in all these lanes, as it mostly does where a whole buffer is unset.
 inline bool spreads_uniformly(const Node& node, const Registers& registers, LaneMask lanes) {
-  const bool compares = node.flow >= Flow::kEquality && node.flow <= Flow::kSignedOrder;
-  if (compares || node.flow == Flow::kAnd || node.flow == Flow::kOr) return false;
+  if (is_comparison(node.flow) || node.flow == Flow::kAnd || node.flow == Flow::kOr) return false;
   for (Reg input : node.inputs) {
     if (!registers.unset.is_uniform(registers.code->registers[input], lanes)) return false;
   }
@@ -70,7 +71,7 @@ inline bool spreads_uniformly(const Node& node, const Registers& registers, Lane
 // For every Flow that computes a lane's result from that lane's inputs alone.
 inline Spread spread_in_lane(const Node& node, const Registers& registers, unsigned lane) {
   if (node.flow == Flow::kAnd || node.flow == Flow::kOr) return through_mask(node, registers, lane);
-  const bool compares = node.flow >= Flow::kEquality && node.flow <= Flow::kSignedOrder;
+  const bool compares = is_comparison(node.flow);
   if (compares && is_decided(node, registers, lane)) return {};
   const auto is_zero = [&](Reg reg) {
     const Value value = registers.get(reg, lane);

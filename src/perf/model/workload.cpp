@@ -30,14 +30,21 @@ Traffic traffic_of(const Spill& spill, const Target& target, const Workload& wor
                      .wavefronts = words}};
 }
 
+// Adds up `count(block)` over the basic blocks that lead into a loop from outside it.
+template <class Count>
+double sum_over_entries(const engine::Kernel& kernel, uint32_t head, Count count) {
+  double sum = 0;
+  for (uint32_t block = 0; block < head; ++block) {
+    if (std::ranges::count(kernel.basic_blocks[block].successors, head) > 0) sum += count(block);
+  }
+  return sum;
+}
+
 // The lanes that come into the loop around a site from outside it.
 double lanes_entering(const engine::Kernel& kernel, const engine::Site& site,
                       std::span<const engine::Launch::Tally> tallies) {
   const uint32_t head = innermost_loops(kernel)[site.basic_block];
-  double lanes = 0;
-  for (uint32_t block = 0; block < head; ++block) {
-    if (std::ranges::count(kernel.basic_blocks[block].successors, head) > 0) lanes += tallies[block].lanes;
-  }
+  const double lanes = sum_over_entries(kernel, head, [&](uint32_t block) { return tallies[block].lanes; });
   return std::min<double>(lanes, tallies[site.basic_block].lanes);
 }
 
@@ -58,10 +65,7 @@ void leave_out_polling(const engine::Kernel& kernel, std::vector<double>& execut
       const std::span body(kernel.sites.begin() + blocks[head].first_site,
                            kernel.sites.begin() + blocks[last].first_site + blocks[last].site_count);
       if (std::ranges::none_of(body, polls) || std::ranges::any_of(body, works)) continue;
-      double entries = 0;
-      for (uint32_t block = 0; block < head; ++block) {
-        if (std::ranges::count(blocks[block].successors, head) > 0) entries += executions[block];
-      }
+      const double entries = sum_over_entries(kernel, head, [&](uint32_t block) { return executions[block]; });
       for (uint32_t block = head; block <= last; ++block) executions[block] = std::min(executions[block], entries);
     }
   }
