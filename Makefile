@@ -9,6 +9,7 @@ WARPWISE = $(BUILD)/bin/warpwise
 
 .PHONY: configured build demo test test-python lint sanitize fuzz deb bench clean
 .NOTPARALLEL:
+.DEFAULT_GOAL := build
 
 configured:
 	@scripts/install-missing build

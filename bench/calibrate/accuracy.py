@@ -115,13 +115,13 @@ def check_probes(warpwise: str) -> bool:
     return summarise("`probes.cu`", [compare(row["kernel"], launch, row) for launch, row in rows])
 
 
-def check_products(warpwise: str, quick: bool) -> bool:
-    rows = [row for row in recorded("products.h200.csv") if not quick or row["kernel"] == QUICK_PRODUCT]
+def check_products(warpwise: str, card: str, quick: bool) -> bool:
+    rows = [row for row in recorded(f"products.{card}.csv") if not quick or row["kernel"] == QUICK_PRODUCT]
     names, more = [row["kernel"] for row in rows], ["-arch=sm_90a", "-lcuda", "--sample"]
-    launches = report_on(warpwise, HERE / "products.cu", *names, device="h200", more=more)["launches"]
+    launches = report_on(warpwise, HERE / "products.cu", *names, device=card, more=more)["launches"]
     error = max(abs(compare(row["kernel"], launch, row) - 1) for launch, row in zip(launches, rows))
-    print(f"Pipelined products: largest error {error:.0%}\n")
-    return holds("in `products.cu`", ("Largest error N%", error))
+    print(f"Pipelined products on an {card.upper()}: largest error {error:.0%}\n")
+    return holds("in `products.cu`", (f"N% on an {card.upper()}", error))
 
 
 def check_sweep(warpwise: str, quick: bool) -> bool:
@@ -170,7 +170,8 @@ def main() -> int:
         check_held_out(given.warpwise),
         given.quick or check_h200(given.warpwise),
         given.quick or check_probes(given.warpwise),
-        check_products(given.warpwise, given.quick),
+        check_products(given.warpwise, "h100", given.quick),
+        given.quick or check_products(given.warpwise, "h200", given.quick),
         check_sweep(given.warpwise, given.quick),
         check_pairs(given.warpwise, given.quick),
     ]

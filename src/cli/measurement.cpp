@@ -36,7 +36,8 @@ gpu::Properties first_gpu() {
 std::string injected_library() {
   std::string path = private_library("libwarpwise_inject.so");
   if (dlopen(path.c_str(), RTLD_LAZY) == nullptr) {
-    throw Error(dlerror(), "add the folder of the CUDA toolkit's libcupti.so to LD_LIBRARY_PATH");
+    throw Error(dlerror(),
+                "install that library, or add its folder to LD_LIBRARY_PATH; libcupti.so comes with the CUDA toolkit");
   }
   return path;
 }

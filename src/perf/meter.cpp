@@ -102,6 +102,7 @@ void merge(const Traffic& part, std::vector<Traffic>& all) {
   place->memory_kind = std::max(place->memory_kind, part.memory_kind);
   place->variable = std::max(place->variable, part.variable);
   place->stages = std::max(place->stages, part.stages);
+  place->receivers = std::max(place->receivers, part.receivers);
   if (part.strides) place->strides = part.strides;
 }
 
@@ -137,7 +138,10 @@ class Meter final : public engine::BlockObserver {
     total_.traffic.reserve(entries_.size());
     for (Entry& entry : entries_) {
       entry.streak.add_to(entry.traffic);
-      if (entry.traffic.is_bulk()) entry.traffic.stages = stages_[entry.blamed].size();
+      if (const auto fills = fills_.find(entry.blamed); entry.traffic.is_bulk() && fills != fills_.end()) {
+        entry.traffic.stages = fills->second.stages.size();
+        entry.traffic.receivers = fills->second.deliveries / std::max(fills->second.copies, 1.0);
+      }
       merge(entry.traffic, total_.traffic);
     }
     for (uint32_t block = 0; block < splits_.size(); ++block) {
@@ -189,8 +193,11 @@ class Meter final : public engine::BlockObserver {
   }
 
   void on_async(const engine::AsyncEvent& event) override {
-    if (event.kind == engine::AsyncEvent::Kind::kIssue && event.barrier != 0 && !event.ranges.empty())
-      stages_[event.site].emplace(event.place.variable, event.ranges.front().offset);
+    if (event.kind != engine::AsyncEvent::Kind::kIssue || event.barrier == 0 || event.ranges.empty()) return;
+    Fills& fills = fills_[event.site];
+    fills.stages.emplace(event.place.variable, event.ranges.front().offset);
+    fills.copies += event.repeats ? 0 : 1;
+    ++fills.deliveries;
   }
 
   void on_divergence(const engine::Site& site, uint32_t /*warp*/, LaneMask /*taken*/, LaneMask /*not_taken*/) override {
@@ -214,6 +221,12 @@ class Meter final : public engine::BlockObserver {
     const engine::Site* blamed = nullptr;
     const engine::Allocation* last_allocation = nullptr;
     std::unique_ptr<ArrangementMemo> memo;
+  };
+
+  // What one bulk load did to shared memory.
+  struct Fills {
+    std::set<std::pair<uint32_t, uint32_t>> stages;  // Variables and offsets.
+    double copies = 0, deliveries = 0;
   };
 
   bool has_closed_form(const Access& access) const {
@@ -314,7 +327,7 @@ class Meter final : public engine::BlockObserver {
   uint64_t block_ = 0;
   bool following_ = false;
   ReuseTracker reuse_;
-  std::map<const engine::Site*, std::set<std::pair<uint32_t, uint32_t>>> stages_;  // Variables and offsets.
+  std::map<const engine::Site*, Fills> fills_;
 
   std::map<uint32_t, WorstRequest> worst_requests_;
   std::vector<report::LaneTimeline> warp_timelines_;

@@ -46,7 +46,10 @@ struct Traffic {
   uint64_t spans = 0;  // From the first to the last byte of each scattered request, summed.
   Reuse reuse;
   uint64_t bits_ever_set = 0, bits_ever_clear = 0;  // In the addresses of atomics, in the followed blocks.
-  uint32_t stages = 0;                              // Of a bulk load: the places that it filled in the middle block.
+
+  // Of a bulk load in the middle block: the places that it filled, and the blocks that each copy went to.
+  uint32_t stages = 0;
+  double receivers = 1;
 
   bool is_bulk() const {
     return is_global() && (site->async == engine::Async::kBulkCopy || site->async == engine::Async::kTensorCopy);

@@ -55,6 +55,11 @@ class Pipeline(unittest.TestCase):
                 self.assertTrue(reported & lines_that_show(step), result.report)
                 self.assertIn(ADVICE.get(step, ""), result.report)
 
+    def test_a_multicast_reads_global_memory_once(self):
+        # For each of the two tiles of C, the cluster needs all of A and 16 rows of B, in halves.
+        (launch,) = run(COMMAND, ["nothing"]).launches
+        self.assertEqual(launch["counters"]["bulk_load_bytes"], 2 * (256 + 16) * 320 * 2)
+
     def test_a_store_that_a_whole_warp_asks_for_is_one_copy(self):
         result = run([WARPWISE, "run", str(HERE / "warp_store.cu"), "-lcuda"], [])
         self.assertEqual((list(signs_of_fault(result)), result.output), ([], "31\n"), result.report)

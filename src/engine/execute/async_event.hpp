@@ -61,6 +61,7 @@ struct AsyncEvent {
   AccessKind access = AccessKind::kLoad;
   SharedPlace place;
   std::span<const ByteRange> ranges;
+  bool repeats = false;  // It is the same multicast as the issue before, at a further block.
 
   uint64_t barrier = 0;
   BarrierState state{};  // Afterwards.

@@ -65,7 +65,7 @@ void Transfer::reject(const char* why) const {
 }
 
 void Transfer::announce_global(const Cursor& at, uint64_t bytes, AccessKind kind) {
-  if (at.bounds.target.allocation == nullptr || warp.block->global_observers.empty()) return;
+  if (repeats || at.bounds.target.allocation == nullptr || warp.block->global_observers.empty()) return;
   Cursor next = at;
   for (const uint64_t end = at.offset + bytes; next.offset < end;) {
     const uint32_t width = end - next.offset >= kChunkBytes && next.offset % kChunkBytes == 0 ? kChunkBytes : 1;
@@ -118,6 +118,7 @@ void Transfer::announce_shared(const Bounds& bounds, std::span<const ByteRange> 
   issue.access = kind;
   issue.ranges = ranges;
   issue.barrier = barrier;
+  issue.repeats = repeats;
   announce(*warp.block, issue);
 }
 

@@ -63,6 +63,7 @@ class Transfer {
   const Op& op;
   Warp& warp;
   const LaneMask lanes;
+  bool repeats = false;  // A multicast is at a further block, for which global memory is not read again.
 
  private:
   void gather(const Cursor& at, uint32_t width, AccessKind kind);

@@ -33,12 +33,16 @@ std::string_view take_reduction(Decoder& d);
 // Its meaning is null if the two do not go together.
 Reduction reduction_of(std::string_view operation, std::string_view type_word);
 
-// The addresses to which a copy goes: its own, or with a mask those in each block that the mask names.
+// The addresses to which a copy goes: its own, or with a mask those in each block that the mask names. `transfer` is
+// told which of them only repeat the first.
 template <class Visit>
-void for_each_receiver(const Block& own, std::optional<uint64_t> mask, uint64_t to, uint64_t barrier, Visit visit) {
+void for_each_receiver(Transfer& transfer, std::optional<uint64_t> mask, uint64_t to, uint64_t barrier, Visit visit) {
   if (!mask) return visit(to, barrier);
-  for (const unsigned rank : EachLane(static_cast<uint16_t>(*mask)))
+  const Block& own = *transfer.warp.block;
+  for (const unsigned rank : EachLane(static_cast<uint16_t>(*mask))) {
     visit(address_in_block(own, to, rank), address_in_block(own, barrier, rank));
+    transfer.repeats = true;
+  }
 }
 
 }  // namespace warpwise::engine

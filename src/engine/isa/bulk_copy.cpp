@@ -22,9 +22,8 @@ void announce_run(Transfer& transfer, const Cursor& at, uint32_t bytes, AccessKi
   transfer.announce_shared(at.bounds, {&range, 1}, kind, barrier);
 }
 
-void copy_run(const Op& op, Warp& warp, unsigned lane, uint64_t to, uint64_t from, uint32_t bytes, uint64_t barrier) {
-  const auto& copy = *std::any_cast<BulkCopy>(&op.node->detail);
-  Transfer transfer(op, warp, lane_bit(lane));
+void copy_run(Transfer& transfer, uint64_t to, uint64_t from, uint32_t bytes, uint64_t barrier) {
+  const auto& copy = *std::any_cast<BulkCopy>(&transfer.op.node->detail);
   const auto source = transfer.find(copy.from, from, bytes, kChunkBytes, AccessKind::kLoad);
   const auto target = transfer.find(copy.to, to, bytes, kChunkBytes, copy.kind());
   if (!source || !target) return;
@@ -33,6 +32,7 @@ void copy_run(const Op& op, Warp& warp, unsigned lane, uint64_t to, uint64_t fro
   announce_run(transfer, *source, bytes, AccessKind::kLoad, barrier);
   if (copy.to != Space::kShared) announce_run(transfer, *target, bytes, copy.kind(), barrier);
   transfer.move(*target, *source, bytes, copy.reduction);
+  transfer.flush();
 }
 
 // Inputs: the destination if it is global and otherwise the source, the other of them, the size, and for a copy to
@@ -41,19 +41,19 @@ void run_bulk_copy(const Op& op, Warp& warp, LaneMask lanes) {
   const Node& node = *op.node;
   for (const unsigned lane : EachLane(lanes)) {
     const auto input = [&](size_t at) { return warp.read(node.inputs[at], lane); };
-    const Transfer user(op, warp, lane_bit(lane));
+    Transfer user(op, warp, lane_bit(lane));
     const uint64_t first = input(0) + op.displacement;
     const uint32_t bytes = input(2);
     if (bytes % kChunkBytes != 0) return user.reject("copies a number of bytes that is no multiple of 16");
     if (bytes == 0) continue;
     if (node.inputs.size() == 3) {
-      copy_run(op, warp, lane, first, input(1), bytes, 0);
+      copy_run(user, first, input(1), bytes, 0);
       continue;
     }
     const auto mask = node.inputs.size() > 4 ? std::optional(input(4)) : std::nullopt;
-    for_each_receiver(*warp.block, mask, input(1), input(3), [&](uint64_t to, uint64_t barrier_address) {
+    for_each_receiver(user, mask, input(1), input(3), [&](uint64_t to, uint64_t barrier_address) {
       MemoryBarrier barrier(user, Space::kShared, barrier_address);
-      copy_run(op, warp, lane, to, first, bytes, barrier.key());
+      copy_run(user, to, first, bytes, barrier.key());
       barrier.deliver(bytes);
     });
   }

@@ -190,7 +190,7 @@ void run_tensor_copy(const Op& op, Warp& warp, LaneMask lanes) {
       continue;
     }
     const auto mask = copy.multicasts ? std::optional(input(3 + copy.dimensions)) : std::nullopt;
-    for_each_receiver(*warp.block, mask, input(1), input(2 + copy.dimensions), [&](uint64_t to, uint64_t address) {
+    for_each_receiver(user, mask, input(1), input(2 + copy.dimensions), [&](uint64_t to, uint64_t address) {
       MemoryBarrier barrier(user, Space::kShared, address);
       Box box(user, *map, corner);
       box.load(to, barrier.key());

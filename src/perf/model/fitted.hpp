@@ -40,11 +40,11 @@ inline constexpr double kLineRate = 1.4;     // Of loads of single words from L2
 inline constexpr double kMemoryRate = 1.08;  // Of memory alone, over that of a whole copy.
 inline constexpr double kSliceAtomic = 0.8;  // An atomic on a neighbouring sector, over one on the same.
 
-// Bulk copies and wgmma, fitted to the times of products.cu on an H200.
-inline constexpr double kPipelineNorm = 6;           // Their resources, and those with the warps' own work.
+// Bulk copies and wgmma, fitted to the times of products.cu.
+inline constexpr double kPipelineNorm = 8;           // Their resources, and those with the warps' own work.
 inline constexpr double kWarpgroupPassShare = 0.55;  // The time of a wgmma, over that of the same products by mma.
 inline constexpr double kBulkCopyTrips = 5.4;        // From a stage's release to its first bytes, in latencies of L2.
-inline constexpr double kBulkL2Rate = 1.7;           // Of bulk loads from L2, over that of a tight loop of loads.
+inline constexpr double kBulkL2Rate = 1.15;          // Of bulk loads from L2, over that of a tight loop of loads.
 
 // A float atomic on shared memory is a loop around a compare-and-swap. These are for each further trip.
 inline constexpr double kRetryWavefronts = 14;

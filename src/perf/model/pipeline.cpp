@@ -25,6 +25,10 @@ double product_cycles(const engine::Site& site, const device::Profile& profile) 
   return fitted::kWarpgroupPassShare * warpgroup_passes(site.facts) * profile.speed.busy.matrix;
 }
 
+double bulk_load_ns(const Traffic& traffic, const device::Speed& speed) {
+  return static_cast<double>(traffic.passes.sectors) * kSectorBytes / speed.l2_bytes_per_ns / fitted::kBulkL2Rate;
+}
+
 PipelineTimes pipeline_times(const Target& target, const Workload& workload, const Placement& placement) {
   const device::Speed& speed = target.profile.speed;
   const double busy_cycle_ns = placement.busiest_share / target.profile.clock_ghz();
@@ -38,9 +42,11 @@ PipelineTimes pipeline_times(const Target& target, const Workload& workload, con
   double steps = 0, stages = 1;
   for (const Traffic& traffic : workload.traffic) {
     if (!traffic.is_bulk()) continue;
-    wavefronts += static_cast<double>(traffic.passes.bytes) / kLineBytes;
+    const double bytes = traffic.receivers * traffic.passes.bytes;
+    wavefronts += bytes / kLineBytes;
     if (!traffic.is_load()) continue;
-    loaded_bytes += traffic.passes.bytes;
+    loaded_bytes += bytes;
+    times.l2_ns += bulk_load_ns(traffic, speed);
     if (const double copies = workload.executions[traffic.site->basic_block] / workload.blocks; copies > steps) {
       steps = copies;
       stages = std::max(traffic.stages, 1U);
@@ -55,7 +61,8 @@ PipelineTimes pipeline_times(const Target& target, const Workload& workload, con
   }
   // Unless another block is at work, nothing happens while the first stage is filled.
   const double filling_ns = steps > 0 ? placement.waves * copy_ns / placement.blocks_per_multiprocessor : 0;
-  times.ns = filling_ns + norm(fitted::kPipelineNorm, {times.products_ns, times.shared_ns, arriving_ns, times.ring_ns});
+  times.ns = filling_ns +
+             norm(fitted::kPipelineNorm, {times.products_ns, times.shared_ns, times.l2_ns, arriving_ns, times.ring_ns});
   return times;
 }
 

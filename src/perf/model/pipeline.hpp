@@ -10,6 +10,7 @@ namespace warpwise::perf {
 struct PipelineTimes {
   double products_ns = 0;
   double shared_ns = 0;  // Reading the factors, and filling and emptying the stages.
+  double l2_ns = 0;      // For the loads of all multiprocessors.
   double ring_ns = 0;    // Each stage waits for its copy, is used, and only then is filled again.
   double ns = 0;         // All of them together.
 };
@@ -19,5 +20,8 @@ PipelineTimes pipeline_times(const Target& target, const Workload& workload, con
 
 // A multiprocessor's tensor cores take this long for one warp's part of a wgmma.
 double product_cycles(const engine::Site& site, const device::Profile& profile);
+
+// L2 takes this long to serve all requests of a bulk load.
+double bulk_load_ns(const Traffic& traffic, const device::Speed& speed);
 
 }  // namespace warpwise::perf

@@ -88,6 +88,7 @@ class Model {
       const PipelineTimes pipeline = pipeline_times(target_, workload_, placement_);
       times[Limit::kMatrix] += pipeline.products_ns;
       times[Limit::kShared] += pipeline.shared_ns;
+      times[Limit::kL2Load] += pipeline.l2_ns;
       times[Limit::kLatency] = std::max(times[Limit::kLatency], pipeline.ring_ns);
       work_ns = norm(fitted::kPipelineNorm, {work_ns, pipeline.ns});
     }
@@ -112,6 +113,7 @@ class Model {
       Times& times = sites[traffic.site->index];
       const Delays delays = add_access(traffic, times, served);
       times[Limit::kLatency] += delays.replay_ns + delays.miss_ns(speed_);
+      if (traffic.is_bulk() && traffic.is_load()) times[Limit::kL2Load] += bulk_load_ns(traffic, speed_);
     }
     return sites;
   }
@@ -259,9 +261,8 @@ class Model {
       times[Limit::kL1] +=
           std::max(l1_cycles * busy_cycle_ns_, bytes * placement_.busiest_share / speed_.multiprocessor_bytes_per_ns);
     }
-    if (traffic.is_load() && traffic.is_bulk()) {
-      times[Limit::kL2Load] += bytes / speed_.l2_bytes_per_ns / fitted::kBulkL2Rate;
-    } else if (traffic.is_load()) {
+    if (traffic.is_load()) {
+      if (traffic.is_bulk()) return;  // The pipeline has its time.
       times[Limit::kL2Load] +=
           std::max(bytes / speed_.l2_bytes_per_ns, lines / speed_.l2_lines_per_ns / fitted::kLineRate);
     } else if (!traffic.is_atomic()) {
