@@ -8,7 +8,7 @@
 namespace warpwise::engine {
 namespace {
 
-enum KeyKind : uint32_t { kFromAllocation, kFromVariable, kFromSite, kComputed };
+enum KeyKind : uint32_t { kFromAllocation, kFromVariable, kFromSite, kComputed, kGuessed };
 
 using LaneShadows = std::array<Unset, kLanes>;
 
@@ -77,6 +77,13 @@ bool has_wrapped(const Warp& warp, Reg reg, LaneMask lanes) {
   return source == Origin::Source::kWrappedIndex;
 }
 
+// Whether an equality only asks if a compare-and-swap has found what was guessed.
+bool tests_guess(const Node& node, const Warp& warp, unsigned lane) {
+  const Unset a = warp.get(node.inputs[0], lane).unset, b = warp.get(node.inputs[1], lane).unset;
+  const Origins& origins = warp.block->grid->machine.origins();
+  return a.bits != 0 && b.bits != 0 && (origins[a.origin].guessed || origins[b.origin].guessed);
+}
+
 // An access whose address is unset is made all the same, since the address may be right. If it is wrong, whatever it
 // collides with is no second mistake.
 void run_unobserved(const Op& op, Warp& warp, LaneMask lanes) {
@@ -122,6 +129,7 @@ void run_with_shadows(const Op& op, Warp& warp, LaneMask lanes) {
   const bool moves = node.flow == Flow::kMoveBits || node.flow == Flow::kMoveValues;
   Computer computed(op, warp);
   const auto result_in = [&](unsigned lane) {
+    if (node.flow == Flow::kEquality && tests_guess(node, warp, lane)) return Unset{};
     const Spread spread = spread_in_lane(node, warp, lane);
     return spread.computed ? computed(spread.unset.bits, lane, spread.unset.origin) : spread.unset;
   };
@@ -204,6 +212,16 @@ OriginId origin_computed(const Op& op, const Warp& warp, unsigned lane, OriginId
     origin.computed = true;
     origin.computed_at = innermost_line(grid.launch, site);
     origin.kernel = grid.kernel.name;
+    return origin;
+  });
+}
+
+OriginId origin_guessed(const Op& op, const Warp& warp, OriginId from) {
+  Origins& origins = warp.block->grid->machine.origins();
+  if (origins[from].guessed) return from;
+  return origins.intern({op.site, from, kGuessed}, [&] {
+    Origin origin = origins[from];
+    origin.guessed = true;
     return origin;
   });
 }

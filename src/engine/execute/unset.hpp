@@ -19,5 +19,7 @@ OriginId origin_in_memory(const Op& op, const Warp& warp, LaneMask lanes, const 
 OriginId origin_at(const Site& site, const Warp& warp, Origin::Source source);
 // The origin of something that the op computed from unset bits.
 OriginId origin_computed(const Op& op, const Warp& warp, unsigned lane, OriginId from);
+// Of what a compare-and-swap returns, if the value that it expected came from `from`.
+OriginId origin_guessed(const Op& op, const Warp& warp, OriginId from);
 
 }  // namespace warpwise::engine

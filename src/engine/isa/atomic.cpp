@@ -90,10 +90,20 @@ void update_unset(const Op& op, Warp& warp, const Access& access, unsigned lane,
     if (unset.bits == 0) unset = warp.get(operand, lane).unset;
   }
   if (old.unset.bits != 0) std::memcpy(access.storage->bytes() + offset, &old.bits, access.width);
-  if (unset.bits != 0 && node.scalar != exchange) unset = {~uint64_t{0}, origin_computed(op, warp, lane, unset.origin)};
+  Unset returned = old.unset;
+  if (const Value guess = warp.get(node.inputs[1], lane); node.scalar == compare_and_swap && guess.unset.bits != 0) {
+    // A loop that swaps until its guess is right ends in the same way whatever the bits are. So it can fill a word
+    // piece by piece, and what others have set since the guess stays set.
+    const Unset stored = warp.get(node.inputs[2], lane).unset;
+    const bool swaps = std::memcmp(&guess.bits, &old.bits, access.width) == 0;
+    unset = swaps ? Unset{stored.bits & (old.unset.bits | ~guess.unset.bits), stored.origin} : old.unset;
+    returned = {old.unset.bits | guess.unset.bits, origin_guessed(op, warp, guess.unset.origin)};
+  } else if (unset.bits != 0 && node.scalar != exchange) {
+    unset = {~uint64_t{0}, origin_computed(op, warp, lane, unset.origin)};
+  }
   update();
   access.storage->mark_unset(offset, access.width, unset.bits, unset.origin);
-  warp.unset.set(warp.code->registers[node.outputs[0]], lane, old.unset);
+  warp.unset.set(warp.code->registers[node.outputs[0]], lane, returned);
 }
 
 std::span<Access> locate_atomic(const Op& op, Warp& warp, LaneMask lanes, uint32_t width) {

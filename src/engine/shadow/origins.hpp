@@ -29,6 +29,7 @@ struct Origin {
   uint64_t offset = 0;  // Of the first that this instruction met there.
   bool loaded_by_library = false;
   bool from_host = false;  // They are host memory that nothing had set.
+  bool guessed = false;    // A compare-and-swap returned them, whose expected value was unset too.
   report::HostSite allocated_at, uploaded_at;
   std::optional<report::Location> loaded_at;
   // The first arithmetic or atomic that consumed unset bytes, or the instruction that lost digits or made a NaN.

@@ -580,4 +580,22 @@ CASE(padded_structs_shuffled_as_words) {
   EXPECT_EACH(out, value.score == 31 && value.rank == 9);
 }
 
+// case: nibbles_packed_by_compare_and_swap
+__global__ void pack_nibbles(unsigned* words, int count) {
+  const int i = thread_index(), shift = i / count * 4;
+  unsigned* word = words + i % count;
+  unsigned seen = *static_cast<volatile unsigned*>(word), guess;
+  do {
+    guess = seen;
+    seen = atomicCAS(word, guess, (guess & ~(15U << shift)) | (shift / 2 << shift));
+  } while (seen != guess);
+}
+CASE(nibbles_packed_by_compare_and_swap) {
+  for (const int count : {4, 1024}) {  // The lanes of one warp share a word, or different blocks do.
+    Array<unsigned> words(count);
+    pack_nibbles<<<count / 4, 32>>>(words, count);
+    EXPECT_EACH(words, value == 0xECA86420);
+  }
+}
+
 CASES_MAIN

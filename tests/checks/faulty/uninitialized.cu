@@ -234,4 +234,20 @@ CASE(result_in_managed_memory) {
   cudaFree(out);
 }
 
+// case: product_by_compare_and_swap_not_started
+__global__ void multiply_all(unsigned* product) {
+  unsigned seen = *product, guess;
+  do {
+    guess = seen;
+    seen = atomicCAS(product, guess, guess * (threadIdx.x + 1));  // fault: uninitialized
+  } while (seen != guess);
+}
+CASE(product_by_compare_and_swap_not_started) {
+  Array<unsigned> product(1);
+  const unsigned one = 1;
+  if (kFixed) cudaMemcpy(product, &one, sizeof one, cudaMemcpyHostToDevice);
+  multiply_all<<<1, 5>>>(product);
+  EXPECT(product.first() == 120);
+}
+
 CASES_MAIN
