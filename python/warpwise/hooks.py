@@ -18,6 +18,7 @@ ADAPTERS = {
     "torch.utils.cpp_extension": ("torch_stack.extensions.adapt", "torch"),
     "torch._inductor.config": ("torch_stack.compiler.adapt_settings", "torch"),
     "torch._inductor.runtime.benchmarking": ("torch_stack.compiler.adapt_benchmarks", "torch"),
+    "torch._inductor.runtime.triton_heuristics": ("torch_stack.compiler.adapt_autotuner", "torch"),
     "triton": ("triton_stack.adapt", "triton"),
     "numba.cuda": ("numba_stack.adapt", "numba-cuda"),
     "cupy": ("cupy_stack.adapt", "cupy"),

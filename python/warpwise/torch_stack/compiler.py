@@ -23,3 +23,8 @@ def adapt_benchmarks(benchmarking: Any) -> None:
 
     for benchmarker in (benchmarking.TritonBenchmarker, benchmarking.InductorBenchmarker):
         replace(benchmarker, "benchmark_gpu")(predict)
+
+
+def adapt_autotuner(heuristics: Any) -> None:
+    """It saves the tensors that a kernel changes, also unset ones. As clones they stay unset, and are no download."""
+    replace(heuristics.CachingAutotuner, "copy_args_to_cpu_if_needed")(lambda *_args, **_options: {})

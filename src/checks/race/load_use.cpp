@@ -1,6 +1,9 @@
 #include "checks/race/load_use.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "engine/execute/detours.hpp"
 
 namespace warpwise::checks {
 namespace {
@@ -11,21 +14,40 @@ bool meet(engine::LaneMask readers, engine::LaneMask storers, bool across_lanes)
   return across_lanes ? readers != 0 && storers != 0 : (readers & storers) != 0;
 }
 
+// Marks the sites that run or not by this branch. False if it is no branch, or if those do more than compute.
+bool mark_sides(const engine::Kernel& kernel, const engine::Site& branch, std::vector<bool>& chosen) {
+  const engine::Step& step = kernel.code->steps[branch.basic_block];
+  if (step.control != engine::Control::kBranch || step.end->site != &branch) return false;
+  const auto region = engine::find_region(kernel, branch.basic_block);
+  if (!region) return false;
+  for (uint32_t at = region->branch + 1; at < region->join; ++at)
+    std::fill_n(chosen.begin() + kernel.basic_blocks[at].first_site, kernel.basic_blocks[at].site_count, true);
+  return true;
+}
+
 }  // namespace
 
 LoadUse::Sinks LoadUse::find_sinks(const engine::Kernel& kernel, const engine::Site& load) {
-  if (!load.facts.is(Operation::kLoad) || load.decides_branch) return {.anything = true};
+  if (!load.facts.is(Operation::kLoad)) return {.anything = true};
   Sinks sinks;
   std::vector<bool> reached(load.function->registers.size());
+  std::vector<bool> chosen(kernel.sites.size());  // The value decides whether they run.
+  std::set<uint32_t> branches;
   for (uint32_t output : load.facts.outputs) reached[output] = true;
   for (bool changed = true; std::exchange(changed, false);) {
     sinks.stores.clear();
     for (const engine::Site& site : kernel.sites) {
       const engine::Facts& facts = site.facts;
-      if (site.function != load.function ||
-          std::ranges::none_of(facts.inputs, [&](uint32_t in) { return reached[in]; }))
-        continue;
-      if (facts.is(Operation::kStore, Operation::kAtomic)) {
+      if (site.function != load.function) continue;
+      const bool is_given = std::ranges::any_of(facts.inputs, [&](uint32_t in) { return reached[in]; });
+      if (!is_given && !chosen[site.index]) continue;
+      if (facts.is(Operation::kBranch)) {
+        if (!is_given || !branches.insert(site.index).second) continue;
+        if (!mark_sides(kernel, site, chosen)) return {.anything = true};
+        changed = true;
+      } else if (facts.is(Operation::kStore, Operation::kAtomic)) {
+        // A store that was skipped might have been made.
+        if (chosen[site.index] || (site.instruction->guard && reached[facts.inputs[0]])) return {.anything = true};
         // Other stores are not seen.
         if (!facts.has(engine::Modifier::kGlobal) && !facts.has(engine::Modifier::kShared)) return {.anything = true};
         sinks.stores.push_back(site.index);

@@ -1,8 +1,9 @@
 // What became of the values that racing loads gave.
 //
 // Spare threads often load what other threads own, compute with it, and then skip the store; Triton's always do. So the
-// code is searched for the stores that a load's value can reach, and the run says which threads made those stores. If
-// the value can reach anything else, such as a branch, it counts as used.
+// code is searched for the stores that a load's value can reach, and the run says which threads made those stores. A
+// branch whose sides only compute, as inside tanhf, passes the value on to what they assign. If the value can reach
+// anything else, such as another branch, it counts as used.
 #pragma once
 
 #include <array>

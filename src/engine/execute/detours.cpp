@@ -32,6 +32,14 @@ bool only_computes(const Kernel& kernel, const Step& step) {
   });
 }
 
+const Region* region_after(Block& block, uint32_t branch) {
+  const auto [entry, added] = block.regions.try_emplace(branch);
+  if (added) entry->second = find_region(block.kernel, branch);
+  return entry->second ? &*entry->second : nullptr;
+}
+
+}  // namespace
+
 // Steps are in topological order, so the sides have met at the first step that no earlier one jumps past.
 std::optional<Region> find_region(const Kernel& kernel, uint32_t branch) {
   const std::vector<Step>& steps = kernel.code->steps;
@@ -62,14 +70,6 @@ std::optional<Region> find_region(const Kernel& kernel, uint32_t branch) {
   }
   return region;
 }
-
-const Region* region_after(Block& block, uint32_t branch) {
-  const auto [entry, added] = block.regions.try_emplace(branch);
-  if (added) entry->second = find_region(block.kernel, branch);
-  return entry->second ? &*entry->second : nullptr;
-}
-
-}  // namespace
 
 LaneMask lanes_on_detour(const Warp& warp) {
   LaneMask lanes = 0;

@@ -4,9 +4,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/code/code.hpp"
+#include "engine/code/kernel.hpp"
 #include "engine/memory/storage.hpp"
 
 namespace warpwise::engine {
@@ -16,6 +18,9 @@ struct Region {
   uint32_t branch = 0, join = 0;
   std::vector<Reg> results;  // Assigned inside and read outside.
 };
+
+// Null if a side of the branch that ends this step does more than compute.
+std::optional<Region> find_region(const Kernel& kernel, uint32_t branch);
 
 // Lanes that unset bits have led into a region.
 struct Detour {

@@ -32,6 +32,30 @@ CASE(unused_load) {
   EXPECT_EACH(x, value == 1);
 }
 
+// case: unused_load_through_a_branch_that_only_computes
+__global__ void squash_with_a_spare_warp(float* x, float* copy, int first_copier) {
+  float value;
+  asm volatile("ld.global.f32 %0, [%1];" : "=f"(value) : "l"(x + lane_index()));  // fault: race
+  float squashed = 1;
+  if (value < 9) asm volatile("mov.f32 %0, 0.5;" : "=f"(squashed));
+  if (threadIdx.x < 32) x[threadIdx.x] = squashed;
+  if (threadIdx.x >= first_copier) copy[lane_index()] = squashed;
+}
+CASE(unused_load_through_a_branch_that_only_computes) {
+  const auto x = zeros<float>(32);
+  squash_with_a_spare_warp<<<1, 64>>>(x, zeros<float>(32), kFixed ? 64 : 32);
+  EXPECT_EACH(x, value == 0.5f);
+}
+
+// case: unused_load_is_not_one_that_skips_a_store
+__global__ void report_large_values(int* x, int* large) {
+  const int value = x[lane_index()];  // fault: race
+  if (kFixed) __syncthreads();
+  if (threadIdx.x < 32) x[threadIdx.x] = 1;
+  if (value > 9) large[threadIdx.x] = 1;
+}
+CASE(unused_load_is_not_one_that_skips_a_store) { report_large_values<<<1, 64>>>(zeros<int>(32), zeros<int>(64)); }
+
 // case: last_ticket
 __global__ void reset_counter(unsigned* counter, unsigned* tickets) {
   const unsigned ticket = tickets[blockIdx.x] = atomicAdd(counter, 1);
