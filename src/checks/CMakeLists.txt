@@ -28,6 +28,7 @@ warpwise_library(checks HOT
     race/load_use.cpp
     race/ordering.cpp
     race/race.cpp
+    race/sinks.cpp
     race/tickets.cpp
     suite.cpp
     uninitialized.cpp

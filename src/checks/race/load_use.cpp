@@ -1,70 +1,22 @@
 #include "checks/race/load_use.hpp"
 
 #include <algorithm>
-#include <set>
-
-#include "engine/execute/detours.hpp"
 
 namespace warpwise::checks {
 namespace {
 
-using engine::Operation;
-
-bool meet(engine::LaneMask readers, engine::LaneMask storers, bool across_lanes) {
-  return across_lanes ? readers != 0 && storers != 0 : (readers & storers) != 0;
-}
-
-// Marks the sites that run or not by this branch. False if it is no branch, or if those do more than compute.
-bool mark_sides(const engine::Kernel& kernel, const engine::Site& branch, std::vector<bool>& chosen) {
-  const engine::Step& step = kernel.code->steps[branch.basic_block];
-  if (step.control != engine::Control::kBranch || step.end->site != &branch) return false;
-  const auto region = engine::find_region(kernel, branch.basic_block);
-  if (!region) return false;
-  for (uint32_t at = region->branch + 1; at < region->join; ++at)
-    std::fill_n(chosen.begin() + kernel.basic_blocks[at].first_site, kernel.basic_blocks[at].site_count, true);
-  return true;
+bool meet(engine::LaneMask readers, engine::LaneMask storers, unsigned lane_bits) {
+  const auto groups = [&](engine::LaneMask lanes) {
+    engine::LaneMask leaders = 0;
+    for (const unsigned lane : engine::EachLane(lanes)) leaders |= engine::lane_bit(lane & ~lane_bits);
+    return leaders;
+  };
+  return readers != 0 && storers != 0 && (groups(readers) & groups(storers)) != 0;
 }
 
 }  // namespace
 
-LoadUse::Sinks LoadUse::find_sinks(const engine::Kernel& kernel, const engine::Site& load) {
-  if (!load.facts.is(Operation::kLoad)) return {.anything = true};
-  Sinks sinks;
-  std::vector<bool> reached(load.function->registers.size());
-  std::vector<bool> chosen(kernel.sites.size());  // The value decides whether they run.
-  std::set<uint32_t> branches;
-  for (uint32_t output : load.facts.outputs) reached[output] = true;
-  for (bool changed = true; std::exchange(changed, false);) {
-    sinks.stores.clear();
-    for (const engine::Site& site : kernel.sites) {
-      const engine::Facts& facts = site.facts;
-      if (site.function != load.function) continue;
-      const bool is_given = std::ranges::any_of(facts.inputs, [&](uint32_t in) { return reached[in]; });
-      if (!is_given && !chosen[site.index]) continue;
-      if (facts.is(Operation::kBranch)) {
-        if (!is_given || !branches.insert(site.index).second) continue;
-        if (!mark_sides(kernel, site, chosen)) return {.anything = true};
-        changed = true;
-      } else if (facts.is(Operation::kStore, Operation::kAtomic)) {
-        // A store that was skipped might have been made.
-        if (chosen[site.index] || (site.instruction->guard && reached[facts.inputs[0]])) return {.anything = true};
-        // Other stores are not seen.
-        if (!facts.has(engine::Modifier::kGlobal) && !facts.has(engine::Modifier::kShared)) return {.anything = true};
-        sinks.stores.push_back(site.index);
-      } else if (facts.outputs.empty() || site.cost == engine::Cost::kBarrier) {
-        return {.anything = true};
-      }
-      sinks.across_lanes |= site.cost == engine::Cost::kShuffle || site.cost == engine::Cost::kMatrix;
-      for (uint32_t output : facts.outputs) {
-        changed |= !reached[output];
-        reached[output] = true;
-      }
-    }
-  }
-  return sinks;
-}
-
-const LoadUse::Sinks& LoadUse::sinks_of(const engine::Kernel& kernel, uint32_t load) {
+const Sinks& LoadUse::sinks_of(const engine::Kernel& kernel, uint32_t load) {
   std::scoped_lock lock(mutex_);
   const auto [entry, added] = sinks_.try_emplace(load);
   if (added) entry->second = find_sinks(kernel, kernel.sites[load]);
@@ -77,7 +29,7 @@ bool LoadUse::is_unused(const engine::Kernel& kernel, SitePair race) {
   const Sinks& sinks = sinks_of(kernel, race.first);
   return std::ranges::none_of(sinks.stores, [&](uint32_t site) {
     for (unsigned warp = 0; warp < engine::kLanes; ++warp) {
-      if (meet((*readers->second)[warp], stored_[site][warp], sinks.across_lanes)) return true;
+      if (meet((*readers->second)[warp], stored_[site][warp], sinks.lane_bits)) return true;
     }
     return false;
   });
@@ -126,10 +78,10 @@ void StoreLog::end_block() {
   for (auto& [race, readers] : readers_) {
     const ThreadSet own = std::exchange(readers.own, {});
     if (readers.used || own == ThreadSet{}) continue;
-    const LoadUse::Sinks& sinks = use_.sinks_of(kernel_, race.first);
+    const Sinks& sinks = use_.sinks_of(kernel_, race.first);
     for (uint32_t site : sinks.stores) {
       for (uint32_t warp = 0; warp < warps_; ++warp)
-        readers.used |= meet(own[warp], lanes_[rows_[site] + warp], sinks.across_lanes);
+        readers.used |= meet(own[warp], lanes_[rows_[site] + warp], sinks.lane_bits);
     }
   }
   for (size_t at = 0; at < lanes_.size(); ++at) earlier_lanes_[at] |= std::exchange(lanes_[at], 0);

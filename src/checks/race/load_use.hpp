@@ -1,9 +1,8 @@
 // What became of the values that racing loads gave.
 //
 // Spare threads often load what other threads own, compute with it, and then skip the store; Triton's always do. So the
-// code is searched for the stores that a load's value can reach, and the run says which threads made those stores. A
-// branch whose sides only compute, as inside tanhf, passes the value on to what they assign. If the value can reach
-// anything else, such as another branch, it counts as used.
+// code is searched for the stores that a load's value can reach, and the run says which threads made those stores. If
+// the value can reach anything else, it counts as used.
 #pragma once
 
 #include <array>
@@ -14,6 +13,7 @@
 #include <vector>
 
 #include "checks/race/ordering.hpp"
+#include "checks/race/sinks.hpp"
 
 namespace warpwise::checks {
 
@@ -28,11 +28,6 @@ class LoadUse {
 
  private:
   friend class StoreLog;
-  struct Sinks {
-    bool anything = false, across_lanes = false;
-    std::vector<uint32_t> stores;
-  };
-  static Sinks find_sinks(const engine::Kernel& kernel, const engine::Site& load);
   const Sinks& sinks_of(const engine::Kernel& kernel, uint32_t load);
 
   std::mutex mutex_;

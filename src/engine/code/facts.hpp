@@ -102,6 +102,7 @@ enum class Modifier : uint8_t {
   kWide,            // mul.wide, mad.wide
   kHigh,            // mul.hi, mad.hi
   kExchange,        // atom.exch
+  kButterfly,       // shfl.bfly
   kWarp,            // bar.warp
   kReduce,          // bar.red
   kLoad,            // wmma.load

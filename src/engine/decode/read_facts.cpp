@@ -27,6 +27,7 @@ constexpr std::pair<std::string_view, Modifier> kModifierWords[] = {
     {"wide", Modifier::kWide},
     {"hi", Modifier::kHigh},
     {"exch", Modifier::kExchange},
+    {"bfly", Modifier::kButterfly},
     {"warp", Modifier::kWarp},
     {"red", Modifier::kReduce},
     {"load", Modifier::kLoad},

@@ -47,6 +47,20 @@ CASE(unused_load_through_a_branch_that_only_computes) {
   EXPECT_EACH(x, value == 0.5f);
 }
 
+// case: unused_load_in_butterflies_of_spare_lanes
+__global__ void centre_with_spare_lanes(int* x, int* copy, int copier) {
+  int value;
+  asm volatile("ld.global.u32 %0, [%1];" : "=r"(value) : "l"(x + threadIdx.x % 2));  // fault: race
+  const int other = __shfl_xor_sync(kAllLanes, value, 1);
+  if (threadIdx.x < 2) x[threadIdx.x] = value - other + 1;
+  if (threadIdx.x == copier) *copy = other;
+}
+CASE(unused_load_in_butterflies_of_spare_lanes) {
+  const auto x = zeros<int>(2);
+  centre_with_spare_lanes<<<1, 64>>>(x, zeros<int>(1), kFixed ? 0 : 33);
+  EXPECT_EACH(x, value == 1);
+}
+
 // case: unused_load_is_not_one_that_skips_a_store
 __global__ void report_large_values(int* x, int* large) {
   const int value = x[lane_index()];  // fault: race
