@@ -146,8 +146,8 @@ class Call:
     def to_device(self, result: Any) -> Any:
         if (original := self.originals.get(id(result))) is not None:
             return original
-        if result.layout != torch.strided or result.is_quantized:
-            native.refuse(f"`{self.operator.name}` makes a sparse or quantised tensor, which is not supported")
+        if result.layout != torch.strided or result.is_quantized or result.is_nested:
+            native.refuse(f"`{self.operator.name}` makes a sparse, nested or quantised tensor, which is not supported")
         target = torch.empty_like(result, device=self.device)
         self.results.append((target, result))
         return target

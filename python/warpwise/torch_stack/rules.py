@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 # These touch no element, so PyTorch's own code serves.
 KEPT = frozenset(
     [
@@ -45,6 +47,12 @@ OVERWRITES_SELF = frozenset(
     ]
 )
 
+# Other arguments that are only written.
+OVERWRITTEN_ARGUMENTS = {
+    **dict.fromkeys(("_cummax_helper", "_cummin_helper"), ("values", "indices")),
+    **dict.fromkeys(("rrelu_with_noise", "rrelu_with_noise_"), ("noise",)),
+}
+
 # Arguments that are written although the schema does not say so.
 UNDECLARED_UPDATES = {"native_batch_norm": ("running_mean", "running_var")}
 
@@ -67,7 +75,7 @@ MOVED_ARGUMENTS = {
         ("self",),
     ),
     **dict.fromkeys(("index_fill_", "masked_fill_"), ("self", "value")),
-    **dict.fromkeys(("index_copy", "index_copy_", "masked_scatter_"), ("self", "source")),
+    **dict.fromkeys(("index_copy", "index_copy_", "masked_scatter_", "put_"), ("self", "source")),
     **dict.fromkeys(("scatter", "scatter_"), ("self", "src", "value")),
     "_index_put_impl_": ("self", "values"),
     "cat": ("tensors",),
@@ -89,8 +97,14 @@ WIDENED = frozenset(
 ) - {"_int_mm", "_scaled_mm"}
 
 
-def is_ignored(operator: str, argument: str, arguments: dict[str, object]) -> bool:
+def is_ignored(operator: str, argument: str, arguments: dict[str, Any]) -> bool:
     """Whether this call does not read the argument's elements."""
+    if operator == "convolution_backward" and argument in ("weight", "input"):
+        return not arguments["output_mask"][argument == "input"]  # Each is read only for the other's gradient.
+    if argument == "momentum_buffer_list":
+        return bool(arguments["is_first_step"])
     if argument != "self":
-        return False
-    return operator in OVERWRITES_SELF or (operator in PRODUCTS and arguments.get("beta", 1) == 0)
+        return argument in OVERWRITTEN_ARGUMENTS.get(operator, ())
+    if operator in PRODUCTS or operator == "addr":
+        return bool(arguments.get("beta", 1) == 0)
+    return operator in OVERWRITES_SELF or not arguments.get("include_self", True)

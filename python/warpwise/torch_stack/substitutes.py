@@ -58,9 +58,28 @@ def layer_norm(kernel: Kernel, source: Any, *rest: Any) -> Any:
     return result.to(source.dtype), *statistics
 
 
-def product_of_type(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+def filled(out: Any, result: Any) -> Any:
+    return result if out is None else out.resize_(result.shape).copy_(result)
+
+
+def product_of_type(kernel: Kernel, *args: Any, out: Any = None, **kwargs: Any) -> Any:
     *factors, dtype = args
-    return kernel(*(factor.float() for factor in factors), **kwargs).to(dtype)
+    return filled(out, kernel(*(factor.float() for factor in factors), **kwargs).to(dtype))
+
+
+def histogram(_kernel: Kernel, values: Any, *args: Any, out: Any = None) -> Any:
+    """A GPU takes integers too."""
+    wide = values.double() if not values.is_floating_point() else values
+    return filled(out, torch.histc(wide, *args).to(values.dtype))
+
+
+def scaled_product(kernel: Kernel, a: Any, b: Any, scale_a: Any, scale_b: Any, *rest: Any, **out: Any) -> Any:
+    """A GPU also takes a scale for each row of `a` and each column of `b`."""
+    if scale_a.numel() == scale_b.numel() == 1 or (scale_a.shape, scale_b.shape) != ((len(a), 1), (1, b.shape[1])):
+        return kernel(a, b, scale_a, scale_b, *rest, **out)
+    bias, _, dtype, *_ = (*rest, None, None, None)
+    result = biased((a.float() @ b.float()) * scale_a * scale_b, bias).to(dtype or a.dtype)
+    return filled(out.get("out"), result)
 
 
 ADAPTED: dict[str, Kernel] = {
@@ -68,11 +87,13 @@ ADAPTED: dict[str, Kernel] = {
     **dict.fromkeys(("_softmax_backward_data", "_log_softmax_backward_data"), softmax_backward),
     **dict.fromkeys(rules.WIDENED, in_float),
     "native_layer_norm": layer_norm,
+    "histc": histogram,
+    "_scaled_mm": scaled_product,
 }
 
 
 def cpu_kernel(name: str, overload: Any) -> Kernel:
-    if name in rules.PRODUCTS and overload._overloadname == "dtype":
+    if name in rules.PRODUCTS and overload._overloadname in ("dtype", "dtype_out"):
         return functools.partial(product_of_type, overload.overloadpacket.default)
     kernel = overload
     if not any(torch._C._dispatch_has_kernel_for_dispatch_key(overload.name(), key) for key in CPU_KEYS):
@@ -124,8 +145,17 @@ DIFFERENTIABLE: dict[str, Kernel] = {
     "aten::_thnn_fused_lstm_cell": lstm_cell,
     "aten::_thnn_fused_gru_cell": gru_cell,
 }
+# Each asks whether a path may be taken that exists only as machine code.
+DECLINED = (
+    "_use_cudnn_ctc_loss",
+    "_use_cudnn_ctc_loss.Tensor",
+    "_use_miopen_ctc_loss",
+    "_use_miopen_ctc_loss.Tensor",
+    "_nested_tensor_from_mask_left_aligned",
+)
 COMPOSED: dict[str, Kernel] = {
     **DIFFERENTIABLE,
+    **{f"aten::{name}": lambda *_args: False for name in DECLINED},
     "aten::_foreach_copy_": copy_each,
     "aten::_local_scalar_dense": lambda tensor: tensor.cpu().item(),
 }

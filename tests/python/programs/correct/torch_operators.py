@@ -1,4 +1,6 @@
 # PyTorch's own operators must give on the device what they give on the CPU, and raise no alarm.
+import functools
+
 import torch
 import torch.nn.functional as F
 from torch import nn
@@ -57,6 +59,32 @@ partial[:5] = 1
 moved = torch.cat([partial.double().flip(0), partial.double()])
 assert moved[3:13].sum().item() == 10
 assert partial.masked_fill(torch.arange(8, device="cuda") >= 5, 0).sum().item() == 5
+
+# Each gradient of a convolution takes only the shape of its own argument.
+ones = torch.ones(1, 1, 3, 3)
+same_on_both(lambda x: torch.nn.grad.conv2d_weight(x, (1, 1, 1, 1), x), ones)
+same_on_both(lambda x: torch.nn.grad.conv2d_input(x.shape, x[..., :1, :1], x), ones)
+
+# These only write the tensors that they are given fresh.
+same_on_both(lambda x: x.cummax(1).values + F.rrelu(x, 0.25, 0.25, training=True), matrix)
+same_on_both(lambda x: torch.addr(torch.empty_like(x), x[:, 0], x[0], beta=0), matrix)
+same_on_both(lambda x, at: torch.empty_like(x).put_(at, x), torch.ones(4), torch.arange(4))
+same_on_both(lambda x: torch.empty_like(x).scatter_reduce_(0, x, x, "sum", include_self=False), torch.arange(4))
+fused_sgd = functools.partial(torch.optim.SGD, lr=0.1, momentum=0.9, fused=True)
+same_on_both(lambda x: trained(lambda: nn.Linear(4, 4), fused_sgd, x), torch.eye(4))
+
+# A GPU has paths of its own for these, or takes more than the CPU does.
+scores, labels = torch.randn(6, 1, 3).log_softmax(2), torch.tensor([[1, 2]])
+same_on_both(lambda x, y: F.ctc_loss(x, y, [6], [2]), scores, labels)
+encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, 8, batch_first=True), 1).eval().requires_grad_(False)
+tokens, padding = torch.randn(1, 4, 4), torch.tensor([[False, False, True, True]])
+same_on_both(lambda x, mask: encoder.to(x.device)(x, src_key_padding_mask=mask)[:, :2], tokens, padding)
+assert torch.tensor([0, 2, 2], device="cuda", dtype=torch.int32).histc(3, 0, 2).tolist() == [1, 0, 2]
+eights, scales = torch.ones(16, 16, device="cuda").to(torch.float8_e4m3fn), torch.arange(16.0, device="cuda")
+scaled = torch._scaled_mm(eights, eights.T, scales.view(16, 1), scales.view(1, 16), out_dtype=torch.bfloat16)
+assert scaled[2, 3].item() == 16 * 2 * 3
+halves, sums = torch.ones(4, 4, device="cuda").half(), torch.ones(4, 4, device="cuda")
+assert torch.addmm(sums, halves, halves, out_dtype=torch.float32, out=sums).sum().item() == 80
 
 # The device has a generator of its own.
 torch.manual_seed(5)
