@@ -79,6 +79,7 @@ warpwise_library(engine HOT
     decode/decode_function.cpp
     decode/decode_kernel.cpp
     decode/dependence.cpp
+    decode/grid_sync.cpp
     decode/order_blocks.cpp
     decode/program.cpp
     decode/read_facts.cpp

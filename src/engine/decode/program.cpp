@@ -5,6 +5,7 @@
 #include <new>
 
 #include "engine/decode/decode_kernel.hpp"
+#include "engine/decode/grid_sync.hpp"
 #include "engine/execute/machine.hpp"
 #include "engine/memory/addresses.hpp"
 #include "report/symbols.hpp"
@@ -13,6 +14,7 @@ namespace warpwise::engine {
 
 Program::Program(Machine& machine, std::vector<ptx::Module> modules, const Program* twin)
     : machine_(machine), modules_(std::move(modules)) {
+  supply_grid_sync(modules_);
   for (const ptx::Module& module : modules_) define_symbols(module, twin);
   for (const ptx::Module& module : modules_) find_indirect_targets(module);
   reset_variables();
