@@ -5,6 +5,16 @@
 namespace warpwise::engine::test {
 namespace {
 
+TEST(Memory, LocalAddressesMayBeCutTo32Bits) {
+  Harness harness("memory.ptx");
+  const Allocation& out = harness.allocate(3 * sizeof(int));
+  EXPECT_TRUE(harness.run("short_local_addresses", {.block = {3, 1, 1}}, {out.address, 8}).faults.empty());
+  EXPECT_EQ(download<int>(out), (std::vector<int>{5, 6, 7}));
+  const Result past = harness.run("short_local_addresses", {.block = {3, 1, 1}}, {out.address, 4096});
+  ASSERT_FALSE(past.faults.empty());
+  EXPECT_EQ(past.faults[0].kind, FaultKind::kOutOfBounds);
+}
+
 TEST(AccessCache, WarpsWhoseLanesLieAlikeShareAnArrangement) {
   Harness harness("memory.ptx");
   const Allocation& out = harness.allocate(80 * sizeof(int));

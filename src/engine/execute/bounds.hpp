@@ -45,11 +45,13 @@ inline Bounds find_bounds(const Op& op, const Warp& warp, Space space, uint64_t&
   }
   if (space == Space::kLocal) {
     const uint32_t number = local_object(address), frame = local_frame(address);
+    if (address >> 32 == 0 && block.stack_bytes != 0)
+      return {warp.stacks.get(), {space, nullptr, 0, block.stack_bytes}, (frame << kLocalFrameShift) + kLocalBias};
     if (window_of(address) != space || number >= block.code.local_objects.size()) return {nullptr, {space}};
     const LocalObject& object = block.code.local_objects[number];
     const uint64_t offset = frame + object.begin;
     if (offset + object.size > block.stack_bytes) return {nullptr, {space}};
-    const uint64_t begin = kLocalWindow + local_offset(number, object.begin) + (uint64_t{frame} << kLocalFrameShift);
+    const uint64_t begin = kLocalWindow + local_offset(number, object.begin) + frame_step(frame);
     return {warp.stacks.get(), {space, nullptr, number, object.size}, begin, offset, offset};
   }
   Grid& grid = *block.grid;

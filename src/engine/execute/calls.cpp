@@ -51,7 +51,7 @@ void Block::enter(Warp& warp, const Group& group, uint32_t number, LaneMask lane
   const Op& op = *code.steps[group.step].end;
   const Routine& routine = code.routines[number];
   for (unsigned lane : EachLane(lanes)) {
-    const uint64_t frame = warp.read(code.frame, lane) + (uint64_t{op.node->caller_frame_bytes} << kLocalFrameShift);
+    const uint64_t frame = warp.read(code.frame, lane) + frame_step(op.node->caller_frame_bytes);
     const uint32_t needed = local_frame(frame) + routine.frame_bytes + (code.recursive ? kArgumentBytes : 0);
     uint32_t hardware_bytes = warp.calls[lane].empty() ? 0 : warp.calls[lane].back().hardware_bytes;
     // The driver makes room for each function once, so only those that are already active count against the limit.
@@ -80,8 +80,7 @@ void Block::leave(Warp& warp, const Group& group) {
       if (warp.calls[lane].back().step != call.step) continue;
       part.lanes |= lane_bit(lane);
       warp.calls[lane].pop_back();
-      warp.write(code.frame, lane,
-                 warp.read(code.frame, lane) - (uint64_t{step.end->node->caller_frame_bytes} << kLocalFrameShift));
+      warp.write(code.frame, lane, warp.read(code.frame, lane) - frame_step(step.end->node->caller_frame_bytes));
       for (size_t at = saved.size(); at-- > 0; warp.saved[lane].pop_back()) {
         warp.put(saved[at], lane, warp.saved[lane].back());
       }

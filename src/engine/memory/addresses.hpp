@@ -7,7 +7,9 @@
 //   parameter  0001 ... offset + bias
 //   shared     0010 ... slot:10 offset + bias:22
 //   function   0011 ...
-//   local      01 object:18 frame:20 offset + bias:24
+//   local      01 object:18 frame:20 frame + offset + bias:24
+//
+// Triton keeps only the low 32 bits of a local address. Those still say where in the stack it points.
 #pragma once
 
 #include <cstdint>
@@ -31,9 +33,12 @@ constexpr unsigned shared_peer(uint64_t address) { return address >> kSharedPeer
 
 inline constexpr unsigned kLocalFrameShift = 24, kLocalObjectShift = 44;
 inline constexpr uint32_t kLocalObjects = 1 << 18, kLargestStack = 1 << 20;
-inline constexpr uint64_t kLocalWindow = (uint64_t{1} << 62) + (uint64_t{1} << (kLocalFrameShift - 1));
+inline constexpr uint32_t kLocalBias = 1 << (kLocalFrameShift - 1);
+inline constexpr uint64_t kLocalWindow = (uint64_t{1} << 62) + kLocalBias;
 constexpr uint32_t local_object(uint64_t address) { return address >> kLocalObjectShift & (kLocalObjects - 1); }
 constexpr uint32_t local_frame(uint64_t address) { return address >> kLocalFrameShift & (kLargestStack - 1); }
+// What must be added to a frame's address to go this far up the stack.
+constexpr uint64_t frame_step(uint32_t bytes) { return (uint64_t{bytes} << kLocalFrameShift) + bytes; }
 // What must be added to a frame's address to point into one of its objects.
 constexpr uint64_t local_offset(uint32_t object, uint32_t offset) {
   return (uint64_t{object} << kLocalObjectShift) + offset;
