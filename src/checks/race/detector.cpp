@@ -312,8 +312,8 @@ void Detector::check_global(const Access& access) {
   const bool lacks_acquire = !in_handshake && ordering_.has_observed(b, earlier.lane, access.warp);
   // A volatile access goes past the caches, so it needs no fence after the flag that it waited for.
   if (among_volatiles && lacks_acquire) return;
-  if (!a.writes()) stores_.note_race(current, b.site, true);
-  if (!b.writes()) stores_.note_race(earlier, a.site, a.block == b.block);
+  if (!a.writes()) stores_.note_race(current, b, true);
+  if (!b.writes()) stores_.note_race(earlier, a, a.block == b.block);
   const Race::Side &first = b.site > a.site ? earlier : current, &second = b.site > a.site ? current : earlier;
   const bool on_heap = access.allocation != nullptr && access.allocation->kind == engine::MemoryKind::kHeap;
   const uint64_t object = access.allocation == nullptr ? 2 * access.variable + 1

@@ -51,7 +51,7 @@ StoreLog::~StoreLog() {
   for (const auto& [race, readers] : readers_) {
     std::optional<ThreadSet>& all = use_.readers_.try_emplace(race, ThreadSet{}).first->second;
     // A block that was cut short might have gone on to use its values.
-    if (readers.used || readers.own != ThreadSet{}) all.reset();
+    if (readers.used || readers.own != ThreadSet{} || readers.early != ThreadSet{}) all.reset();
     for (uint32_t warp = 0; all && warp < warps_; ++warp) (*all)[warp] |= readers.foreign[warp];
   }
 }
@@ -63,25 +63,33 @@ uint32_t StoreLog::add_row(uint32_t site) {
   return lanes_.size() - warps_;
 }
 
-void StoreLog::note_race(const LaneAccess& load, uint32_t write_site, bool in_this_block) {
-  const SitePair sites{load.record.site, write_site};
+void StoreLog::note_race(const LaneAccess& load, const Record& write, bool in_this_block) {
+  const SitePair sites{load.record.site, write.site};
   if (latest_ == nullptr || latest_->first != sites) {
     const auto [entry, added] = readers_.try_emplace(sites);
-    if (added) entry->second.used = use_.sinks_of(kernel_, load.record.site).anything;
+    if (added) {
+      const Sinks& sinks = use_.sinks_of(kernel_, load.record.site);
+      entry->second = {.first_exchange = sinks.first_exchange, .used = sinks.anything};
+    }
     latest_ = &*entry;
   }
   Readers& readers = latest_->second;
-  (in_this_block ? readers.own : readers.foreign)[load.record.warp] |= engine::lane_bit(load.lane);
+  const bool is_early =
+      load.record.block == write.block && load.record.warp == write.warp && readers.first_exchange < write.site;
+  ThreadSet& threads = !in_this_block ? readers.foreign : is_early ? readers.early : readers.own;
+  threads[load.record.warp] |= engine::lane_bit(load.lane);
 }
 
 void StoreLog::end_block() {
   for (auto& [race, readers] : readers_) {
-    const ThreadSet own = std::exchange(readers.own, {});
-    if (readers.used || own == ThreadSet{}) continue;
+    const ThreadSet own = std::exchange(readers.own, {}), early = std::exchange(readers.early, {});
+    if (readers.used || (own == ThreadSet{} && early == ThreadSet{})) continue;
     const Sinks& sinks = use_.sinks_of(kernel_, race.first);
     for (uint32_t site : sinks.stores) {
-      for (uint32_t warp = 0; warp < warps_; ++warp)
-        readers.used |= meet(own[warp], lanes_[rows_[site] + warp], sinks.lane_bits);
+      for (uint32_t warp = 0; warp < warps_; ++warp) {
+        const engine::LaneMask storers = lanes_[rows_[site] + warp];
+        readers.used |= meet(own[warp], storers, sinks.lane_bits) || (early[warp] & storers) != 0;
+      }
     }
   }
   for (size_t at = 0; at < lanes_.size(); ++at) earlier_lanes_[at] |= std::exchange(lanes_[at], 0);

@@ -48,12 +48,14 @@ class StoreLog {
     if (row == 0) row = add_row(access.site->index);
     lanes_[row + access.warp] |= access.lanes;
   }
-  void note_race(const LaneAccess& load, uint32_t write_site, bool in_this_block);
+  void note_race(const LaneAccess& load, const Record& write, bool in_this_block);
   void end_block();
 
  private:
   struct Readers {
     ThreadSet own{}, foreign{};
+    ThreadSet early{};  // Of the writer's warp: any value that they passed to other lanes was loaded before the write.
+    uint32_t first_exchange = 0;
     bool used = false;
   };
   uint32_t add_row(uint32_t site);

@@ -37,13 +37,20 @@ unsigned lane_bits_of(const engine::Kernel& kernel, const engine::Site& site) {
   return is_collective || site.facts.is(Operation::kVote) ? kAll : 0;
 }
 
+bool may_read_stack(const engine::Facts& facts) {
+  using enum engine::Modifier;
+  const bool names_other_space = facts.has(kGlobal) || facts.has(kShared) || facts.has(kConst) || facts.has(kParam);
+  return facts.is(Operation::kCall) || (facts.is(Operation::kLoad) && !names_other_space);
+}
+
 // Follows the registers that hold the value from block to block, until no block is reached with more of them.
 class Search {
  public:
-  Search(const engine::Kernel& kernel, const engine::Site& load) : kernel_(kernel), load_(load) {}
+  Search(const engine::Kernel& kernel, const engine::Site& load)
+      : kernel_(kernel), load_(load), stack_(load.function->registers.size()) {}
 
   Sinks run() {
-    reach(load_.basic_block, RegisterSet(0, load_.function->registers.size()));
+    reach(load_.basic_block, RegisterSet(0, stack_ + 1));
     while (!open_.empty()) {
       const uint32_t at = open_.extract(open_.begin()).value();
       const engine::BasicBlock& block = kernel_.basic_blocks[at];
@@ -68,23 +75,31 @@ class Search {
   bool pass(const engine::Site& site, bool is_chosen, RegisterSet& held) {
     const engine::Facts& facts = site.facts;
     const bool is_guarded = site.instruction->guard.has_value();
-    const bool is_given = std::ranges::any_of(facts.inputs, [&](uint32_t input) { return held.has(input); });
+    const bool is_given = std::ranges::any_of(facts.inputs, [&](uint32_t input) { return held.has(input); }) ||
+                          (held.has(stack_) && may_read_stack(facts));
     if (!is_given && !is_chosen && &site != &load_) {
       for (const uint32_t output : facts.outputs) {
         if (!is_guarded) held.remove(output);
       }
       return true;
     }
-    if (facts.is(Operation::kBranch)) return !is_given || choose_sides(site);
+    if (facts.is(Operation::kBranch)) return is_chosen || choose_sides(site);
+    if (facts.is(Operation::kStore) && facts.has(engine::Modifier::kLocal) && site.function == kernel_.entry) {
+      held.add(stack_);
+      return true;
+    }
     if (facts.is(Operation::kStore, Operation::kAtomic)) {
       // A store that was skipped might have been made, and those to other spaces are not seen.
       if (is_chosen || (is_guarded && held.has(facts.inputs[0]))) return false;
       if (!facts.has(engine::Modifier::kGlobal) && !facts.has(engine::Modifier::kShared)) return false;
       sinks_.stores.insert(site.index);
-    } else if (facts.outputs.empty() || site.cost == engine::Cost::kBarrier) {
+    } else if (facts.outputs.empty() || facts.is(Operation::kCall) || site.cost == engine::Cost::kBarrier) {
       return false;
     }
-    sinks_.lane_bits |= lane_bits_of(kernel_, site);
+    if (const unsigned lane_bits = lane_bits_of(kernel_, site); lane_bits != 0) {
+      sinks_.lane_bits |= lane_bits;
+      if (site.index > load_.index) sinks_.first_exchange = std::min(sinks_.first_exchange, site.index);
+    }
     for (const uint32_t output : facts.outputs) held.add(output);
     return true;
   }
@@ -95,14 +110,18 @@ class Search {
     if (step.control != engine::Control::kBranch || step.end->site != &branch) return false;
     const auto region = engine::find_region(kernel_, branch.basic_block);
     if (!region) return false;
-    for (uint32_t at = region->branch + 1; at < region->join; ++at) {
-      if (chosen_.insert(at).second && entering_.contains(at)) open_.insert(at);
+    for (uint32_t at = region->branch; at < region->join; ++at) {
+      if (at != region->branch && !chosen_.contains(at)) continue;
+      for (const uint32_t side : kernel_.basic_blocks[at].successors) {
+        if (side < region->join && chosen_.insert(side).second && entering_.contains(side)) open_.insert(side);
+      }
     }
     return true;
   }
 
   const engine::Kernel& kernel_;
   const engine::Site& load_;
+  const uint32_t stack_;  // One more register, which stands for all local memory.
   Sinks sinks_;
   std::map<uint32_t, RegisterSet> entering_;  // By basic block.
   std::set<uint32_t> open_, chosen_;
