@@ -5,6 +5,13 @@
 namespace warpwise::engine::test {
 namespace {
 
+TEST(Memory, AWidenedLoadGivesEachElementThatIsRead) {
+  Harness harness("memory.ptx");
+  const Allocation& words = harness.upload<int>({7, 8, 9});
+  EXPECT_TRUE(harness.run("stale_mask", {}, {words.address}).faults.empty());
+  EXPECT_EQ(download<int>(words), (std::vector<int>{7, 7, 9}));
+}
+
 TEST(Memory, LocalAddressesMayBeCutTo32Bits) {
   Harness harness("memory.ptx");
   const Allocation& out = harness.allocate(3 * sizeof(int));

@@ -86,11 +86,27 @@ Type take_element(Decoder& d) {
 // A 128-bit value moves as its two halves.
 Type in_registers(Type element) { return element.bits == 128 ? kTypeOf<uint64_t> : element; }
 
+bool mentions(const ptx::Operand& operand, uint32_t reg) {
+  return (operand.kind == ptx::Operand::Kind::kRegister && operand.index == reg) ||
+         std::ranges::any_of(operand.elements, [&](const ptx::Operand& part) { return mentions(part, reg); });
+}
+
+bool is_mentioned_elsewhere(const Decoder& d, const ptx::Operand& target) {
+  return target.kind == ptx::Operand::Kind::kRegister &&
+         std::ranges::any_of(d.function.source.body, [&](const ptx::Instruction& other) {
+           return &other != &d.instruction && std::ranges::any_of(other.operands, [&](const ptx::Operand& operand) {
+             return mentions(operand, target.index);
+           });
+         });
+}
+
 // nvcc may widen a load over bytes that the source does not read, and which may lie past the end or be another
-// thread's.
+// thread's. It may also use such an element later, in place of another load, and leave its mask as it was.
 void load_used_elements(Decoder& d, Address address, Type element, const std::vector<Reg>& outputs) {
   const auto used = [&](size_t at) {
-    return (d.instruction.used_bytes >> at * element.bytes() & lanes_below(element.bytes())) != 0;
+    const std::vector<ptx::Operand>& targets = d.operand(0).elements;
+    return (d.instruction.used_bytes >> at * element.bytes() & lanes_below(element.bytes())) != 0 ||
+           targets.size() != outputs.size() || is_mentioned_elsewhere(d, targets[at]);
   };
   if (outputs.size() == 1 || std::ranges::all_of(std::views::iota(size_t{0}, outputs.size()), used)) {
     return emit_load(d, address, element, outputs);
