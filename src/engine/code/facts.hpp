@@ -103,6 +103,7 @@ enum class Modifier : uint8_t {
   kHigh,            // mul.hi, mad.hi
   kExchange,        // atom.exch
   kButterfly,       // shfl.bfly
+  kSparse,          // mma.sp
   kWarp,            // bar.warp
   kReduce,          // bar.red
   kLoad,            // wmma.load

@@ -28,6 +28,7 @@ constexpr std::pair<std::string_view, Modifier> kModifierWords[] = {
     {"hi", Modifier::kHigh},
     {"exch", Modifier::kExchange},
     {"bfly", Modifier::kButterfly},
+    {"sp", Modifier::kSparse},
     {"warp", Modifier::kWarp},
     {"red", Modifier::kReduce},
     {"load", Modifier::kLoad},

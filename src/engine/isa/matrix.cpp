@@ -63,6 +63,10 @@ MatrixOperand lay_out_in_quads(MatrixRole role, MatrixElement element, bool row_
 // Both instructions name the types of D, A, B and C in that order, but wmma leaves out A and B if they are f16.
 MatrixProduct take_product(Decoder& d, bool is_wmma) {
   MatrixProduct product{.shape = take_shape(d), .path = d.path};
+  if (!is_wmma && d.take_any({"sp", "sp::ordered_metadata"})) {
+    if (d.operand(5).kind != ptx::Operand::Kind::kInteger) d.refuse();
+    product.selector = d.operand(5).bits % 4;
+  }
   const bool a_row_major = take_row_major(d), b_row_major = take_row_major(d);
   const MatrixElement result = take_element(d);
   MatrixElement a{FloatFormat::kF16, {16}}, b = a;
@@ -78,7 +82,7 @@ MatrixProduct take_product(Decoder& d, bool is_wmma) {
     product.c = lay_out_in_quads(kAccumulator, addend, true);
     product.d = lay_out_in_quads(kAccumulator, result, true);
   } else {
-    product.a = lay_out(fragment_of(d, product.shape, kA, a));
+    product.a = lay_out(fragment_of(d, {product.shape.m, product.shape.n, product.depth_of_a()}, kA, a));
     product.b = lay_out(fragment_of(d, product.shape, kB, b));
     product.c = lay_out(fragment_of(d, product.shape, kAccumulator, addend));
     product.d = lay_out(fragment_of(d, product.shape, kAccumulator, result));
@@ -99,6 +103,7 @@ void multiply(Decoder& d, bool is_wmma) {
     if (registers.size() < operand->registers()) d.refuse();
     inputs.insert(inputs.end(), registers.begin(), registers.begin() + operand->registers());
   }
+  if (product.selector) inputs.push_back(d.input(4, kWord));
   const std::vector<Reg> outputs = d.outputs(0, product.d.element.register_type());
   if (outputs.size() != product.d.registers()) d.refuse();
   const Handler run = matrix_product_handler(product);

@@ -141,6 +141,38 @@ void multiply_integers(VectorPath path, const MatrixProduct& product, const Tile
   });
 }
 
+// The k in B that goes with an element of a sparse A (PTX ISA, "Sparse matrix storage"). Each four bits of the metadata
+// describe one group of elements. Those of four bits go in pairs, as bytes do alone.
+unsigned depth_of(const MatrixProduct& product, const uint32_t* metadata, unsigned row, unsigned element) {
+  const unsigned bits = product.a.element.format == kTf32 ? 32 : product.a.element.field.bits, pair = bits == 4 ? 2 : 1;
+  const unsigned per_group = bits == 32 ? 1 : 2 * pair, group = element / per_group;
+  const unsigned groups = product.depth_of_a() / per_group;
+  const unsigned lane = *product.selector * groups / 4 + (bits <= 8 ? row / 8 + group / 8 * 2 : group / 4);
+  const unsigned shift = bits <= 8 ? group % 8 * 4 : row / 8 * 16 + group % 4 * 4;
+  const uint32_t indices = metadata[row % 8 * 4 + lane % 4] >> shift;
+  if (bits == 32) return 2 * group + (indices >> 1 & 1);
+  return (4 * group + (indices >> element / pair % 2 * 2 & 3)) * pair + element % pair;
+}
+
+// Each row of a sparse A meets rows of B of its own choice. The other seven rows of each product are thrown away.
+[[gnu::noinline]] void multiply_sparse(const MatrixProduct& product, const uint32_t* metadata, const Tiles& tiles) {
+  const size_t depth = product.depth_of_a(), n = tiles.n;
+  alignas(64) std::array<float, kMaxFactorCells> chosen;
+  alignas(64) std::array<float, kMaxResultCells> spare{};
+  for (size_t row = 0; row < tiles.m; ++row) {
+    for (size_t k = 0; k < depth; ++k)
+      std::copy_n(tiles.b + depth_of(product, metadata, row, k) * n, n, &chosen[k * n]);
+    const Tiles eight{tiles.a + row / 8 * 8 * depth, chosen.data(), spare.data(), 8, tiles.n, product.depth_of_a()};
+    if (product.d.element.format) {
+      std::copy_n(tiles.sums + row * n, n, &spare[row % 8 * n]);
+      multiply_floats(product.path, product, eight);
+    } else {
+      multiply_integers(product.path, product, eight);
+    }
+    std::copy_n(&spare[row % 8 * n], n, tiles.sums + row * n);
+  }
+}
+
 // Calls `visit(cell, origin)` for each element that has unset bits.
 template <class Visit>
 void for_each_unset(const Warp& warp, const MatrixOperand& operand, const Reg* registers, Visit visit) {
@@ -161,8 +193,9 @@ void for_each_unset(const Warp& warp, const MatrixOperand& operand, const Reg* r
   const unsigned m = product.shape.m, n = product.shape.n, k = product.shape.k;
   const Reg *a = op.node->inputs.data(), *b = a + product.a.registers(), *c = b + product.b.registers();
   std::array<std::optional<OriginId>, kMaxResultCells> origins;
-  for_each_unset(warp, product.a, a,
-                 [&](unsigned cell, OriginId origin) { std::fill_n(&origins[cell / k * n], n, origin); });
+  for_each_unset(warp, product.a, a, [&](unsigned cell, OriginId origin) {
+    std::fill_n(&origins[cell / product.depth_of_a() * n], n, origin);
+  });
   for_each_unset(warp, product.b, b, [&](unsigned cell, OriginId origin) {
     for (unsigned row = 0; row < m; ++row) origins[(cell / (k * n) * m + row) * n + cell % n] = origin;
   });
@@ -191,12 +224,13 @@ void run_product(const Op& op, Warp& warp, LaneMask lanes) {
   gather(warp, path, product.a, of_a, a.data());
   gather(warp, path, product.b, of_b, b.data());
   if (warp.unset.any()) spread_unset(op, warp, lanes, product);
+  const uint32_t* metadata = product.selector ? cells_of<uint32_t>(warp, op.node->inputs.back()) : nullptr;
   if (product.d.element.format) {
     gather(warp, path, product.c, of_c, sums.data());
-    multiply_floats(path, product, tiles);
+    metadata != nullptr ? multiply_sparse(product, metadata, tiles) : multiply_floats(path, product, tiles);
     scatter_floats(warp, lanes, product.d, op.node->outputs.data(), sums.data());
   } else {
-    multiply_integers(path, product, tiles);
+    metadata != nullptr ? multiply_sparse(product, metadata, tiles) : multiply_integers(path, product, tiles);
     scatter_integers(warp, lanes, product, of_c, op.node->outputs.data(), sums.data());
   }
 }

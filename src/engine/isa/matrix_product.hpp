@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/isa/fragment.hpp"
@@ -16,7 +17,7 @@ struct MatrixOperand {
   unsigned registers() const { return cells.size() / kLanes / element.per_register(); }
 };
 
-// The detail of a node whose inputs are the registers of A, B and C.
+// The detail of a node whose inputs are the registers of A, B and C, and for a sparse A its metadata.
 struct MatrixProduct {
   MatrixShape shape;
   VectorPath path = VectorPath::kPortable;
@@ -25,6 +26,9 @@ struct MatrixProduct {
   Rounding rounding = Rounding::kNearest;  // For doubles.
   bool saturates = false;                  // For integers.
   bool counts_differences = false;         // For single bits: xor in place of and.
+  std::optional<unsigned> selector;        // For a sparse A: which of four neighbouring lanes hold its metadata.
+
+  unsigned depth_of_a() const { return selector ? shape.k / 2 : shape.k; }
 };
 
 Handler matrix_product_handler(const MatrixProduct& product);

@@ -93,10 +93,11 @@ InstructionCost atomic_cost(const Facts& facts) {
 
 // One pass is a product of 16 x 8 x 8 halves. The rate falls with the width of the factors, and doubles have their own.
 InstructionCost matrix_cost(const Facts& facts) {
-  const auto [m, n, k] = facts.matrix;
+  const unsigned m = facts.matrix.m, n = facts.matrix.n, k = facts.matrix.k / (facts.has(Modifier::kSparse) ? 2 : 1);
   if (facts.is(Operation::kWgmma)) return {.instructions = 1};
   constexpr size_t kRegistersOfTf32 = 10;  // At k = 8, halves take fewer.
-  const bool is_tf32 = k == 4 || (k == 8 && facts.inputs.size() >= kRegistersOfTf32);
+  const bool is_tf32 =
+      k == 4 || (k == 8 && facts.inputs.size() >= kRegistersOfTf32 + (facts.has(Modifier::kSparse) ? 2 : 0));
   const double narrowness = facts.type.bits == 64                         ? 1.0 / 16
                             : facts.type.kind != ptx::Type::Class::kFloat ? 2
                             : is_tf32                                     ? 0.5
