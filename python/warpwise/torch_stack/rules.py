@@ -93,8 +93,20 @@ PRODUCTS = {
 
 # A GPU computes these in float when they are given 16-bit numbers. The CPU's own 16-bit kernels round more often.
 WIDENED = frozenset(
-    (*PRODUCTS, "convolution", "_convolution", "convolution_backward", "native_layer_norm_backward")
+    (
+        *PRODUCTS,
+        "convolution",
+        "_convolution",
+        "convolution_backward",
+        "native_layer_norm_backward",
+        "glu_backward",
+        "embedding_dense_backward",
+        "upsample_bilinear2d",
+    )
 ) - {"_int_mm", "_scaled_mm"}
+
+# The CPU's kernels for these lose many more digits than a GPU's, in floats too.
+REDUCTIONS = ("linalg_vector_norm", "norm", "_foreach_norm", "nll_loss_forward", "nll_loss2d_forward", "prod")
 
 
 def is_ignored(operator: str, argument: str, arguments: dict[str, Any]) -> bool:

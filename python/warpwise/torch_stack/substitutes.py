@@ -15,24 +15,30 @@ from warpwise.torch_stack.tensors import map_tensors, tensors_in
 
 Kernel = Callable[..., Any]
 NARROW = (torch.float16, torch.bfloat16)
+LONG_SUM = 1024  # Up to this many terms, the CPU sums a softmax in floats about as well as a GPU does.
 CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional", "CompositeImplicitAutograd")
 
 
-def in_float(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
-    """Computes in float what is given in 16 bits, and rounds the results once."""
-    narrow = [tensor for tensor in tensors_in((args, kwargs)) if tensor.dtype in NARROW]
+def widened(wide_type: Any, kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+    """Computes in this type what is given in a narrower one, and rounds the results once."""
+    narrower = NARROW if wide_type == torch.float32 else (*NARROW, torch.float32)
+    narrow = [tensor for tensor in tensors_in((args, kwargs)) if tensor.dtype in narrower]
     if not narrow:
         return kernel(*args, **kwargs)
-    wide = {id(tensor): tensor.float() for tensor in narrow}
+    wide = {id(tensor): tensor.to(wide_type) for tensor in narrow}
     given = {id(wide[id(tensor)]): tensor for tensor in narrow}
     args, kwargs = map_tensors(lambda tensor: wide.get(id(tensor), tensor), (args, kwargs))
 
     def narrowed(result: Any) -> Any:
         if (argument := given.get(id(result))) is not None:
-            return (argument if argument.shape == result.shape else argument.resize_(result.shape)).copy_(result)
-        return result.to(narrow[0].dtype) if result.dtype == torch.float32 else result
+            return filled(argument, result)
+        return result.to(narrow[0].dtype) if result.dtype == wide_type else result
 
     return map_tensors(narrowed, kernel(*args, **kwargs))
+
+
+in_float = functools.partial(widened, torch.float32)
+in_double = functools.partial(widened, torch.float64)
 
 
 def in_float_if_needed(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
@@ -44,12 +50,31 @@ def in_float_if_needed(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
     return in_float(kernel, *args, **kwargs)
 
 
+def summing_along(tensor: Any, dimension: int) -> Kernel:
+    return in_double if tensor.dim() > 0 and tensor.shape[dimension] > LONG_SUM else in_float
+
+
 def softmax(kernel: Kernel, scores: Any, dimension: int, to_float: bool, **out: Any) -> Any:
-    return kernel(scores.float() if to_float else scores, dimension, False, **out)
+    return summing_along(scores, dimension)(kernel, scores.float() if to_float else scores, dimension, False, **out)
 
 
 def softmax_backward(kernel: Kernel, gradient: Any, result: Any, dimension: int, dtype: Any, **out: Any) -> Any:
-    return kernel(gradient, result, dimension, gradient.dtype, **out).to(dtype)
+    def backward(gradient: Any, result: Any) -> Any:
+        return kernel(gradient, result, dimension, gradient.dtype)
+
+    return filled(
+        out.get("grad_input", out.get("out")), summing_along(result, dimension)(backward, gradient, result).to(dtype)
+    )
+
+
+def reduction(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+    """A GPU sums in a tree of floats. The CPU adds these up in a row, and so comes as close only in doubles."""
+    names_type = any(isinstance(value, torch.dtype) for value in (*args, *kwargs.values()))
+    return (in_float_if_needed if names_type else in_double)(kernel, *args, **kwargs)
+
+
+def index_put(kernel: Kernel, target: Any, indices: Any, values: Any, accumulate: bool = False, *rest: Any) -> Any:
+    return (in_float if accumulate else in_float_if_needed)(kernel, target, indices, values, accumulate, *rest)
 
 
 def layer_norm(kernel: Kernel, source: Any, *rest: Any) -> Any:
@@ -59,7 +84,9 @@ def layer_norm(kernel: Kernel, source: Any, *rest: Any) -> Any:
 
 
 def filled(out: Any, result: Any) -> Any:
-    return result if out is None else out.resize_(result.shape).copy_(result)
+    if out is None:
+        return result
+    return (out if out.shape == result.shape else out.resize_(result.shape)).copy_(result)
 
 
 def product_of_type(kernel: Kernel, *args: Any, out: Any = None, **kwargs: Any) -> Any:
@@ -86,6 +113,8 @@ ADAPTED: dict[str, Kernel] = {
     **dict.fromkeys(("_softmax", "_log_softmax"), softmax),
     **dict.fromkeys(("_softmax_backward_data", "_log_softmax_backward_data"), softmax_backward),
     **dict.fromkeys(rules.WIDENED, in_float),
+    **dict.fromkeys(rules.REDUCTIONS, reduction),
+    "_index_put_impl_": index_put,
     "native_layer_norm": layer_norm,
     "histc": histogram,
     "_scaled_mm": scaled_product,

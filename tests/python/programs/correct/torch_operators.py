@@ -86,6 +86,16 @@ assert scaled[2, 3].item() == 16 * 2 * 3
 halves, sums = torch.ones(4, 4, device="cuda").half(), torch.ones(4, 4, device="cuda")
 assert torch.addmm(sums, halves, halves, out_dtype=torch.float32, out=sums).sum().item() == 80
 
+# Long sums keep their digits, as on a GPU. In bfloat16, adding ones in a row would stop at 256.
+table = torch.ones(1, 2, device="cuda", dtype=torch.bfloat16, requires_grad=True)
+rows = torch.zeros(4096, device="cuda", dtype=torch.int64)
+for looked_up in (F.embedding(rows, table), table[rows]):
+    assert torch.autograd.grad(looked_up.sum(), table)[0].tolist() == [[4096, 4096]]
+assert F.nll_loss(table[rows], rows, reduction="sum").item() == -4096
+noise = torch.randn(100000, 4)
+for function in (torch.norm, lambda x: x.log_softmax(0).exp().sum()):
+    torch.testing.assert_close(function(noise.cuda()).item(), function(noise.double()).item(), rtol=5e-7, atol=0)
+
 # The device has a generator of its own.
 torch.manual_seed(5)
 before = torch.get_rng_state()
