@@ -32,6 +32,9 @@ bool is_ordered_by_look_back(const RaceEvidence& e) {
 
 bool is_library_tile(const UnsetEvidence& e) {
   if (e.updated_bytes != 0) return e.origin.loaded_by_library;
+  // An exclusive sum subtracts each input from an inclusive one, and so cancels those that were never assigned.
+  if (e.access != nullptr)
+    return e.origin.source == OriginSource::kRegister && e.access->in_library() && !e.access->has_user_line;
   if (e.branch == nullptr) return false;
   if (e.origin.source == OriginSource::kRegister) return e.branch->in_library();
   return e.origin.loaded_by_library && (e.origin.source == OriginSource::kBlockMemory ||

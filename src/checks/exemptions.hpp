@@ -24,7 +24,7 @@ struct RaceEvidence {
 struct UnsetEvidence {
   const engine::Origin& origin;
   bool excused = false;
-  const engine::Site* branch = nullptr;  // If that is how the bytes were used.
+  const engine::Site *branch = nullptr, *access = nullptr;  // If the bytes decided its way, or its address.
   // If they were updated in place: how many, in how many runs, and the size of their buffer.
   uint64_t updated_bytes = 0, updated_runs = 0, buffer_bytes = 0;
 };

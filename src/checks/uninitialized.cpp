@@ -155,7 +155,9 @@ class UninitializedCheck : public Check {
                       : fault.first.kind == FaultKind::kUnsetAddress ? "an address depends on "
                                                                      : "printf prints something that depends on ";
     report(finding_for(launch, fault, report::Kind::kUninitialized, use),
-           {.origin = origin, .branch = fault.first.kind == FaultKind::kUnsetBranch ? fault.first.site : nullptr});
+           {.origin = origin,
+            .branch = fault.first.kind == FaultKind::kUnsetBranch ? fault.first.site : nullptr,
+            .access = fault.first.kind == FaultKind::kUnsetAddress ? fault.first.site : nullptr});
   }
 
   // The mistake is the missing value, so only the first line that suffers from it is reported.

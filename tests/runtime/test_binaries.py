@@ -44,6 +44,10 @@ class StaticRuntime(Built):
         self.assertEqual(hidden.returncode, 125)
         self.assertRegex(hidden.stderr, "add has the static CUDA runtime built in and is stripped")
 
+    def test_thrust_and_cub_raise_no_alarm_without_lines(self):
+        done = run(self.build("sorts", HERE / "builds/sorts.cu", "-arch=sm_90"))
+        self.assertEqual((done.returncode, done.stdout, alarms(done)), (0, "49994 49800\n", []), done.stderr)
+
     def test_a_library_that_is_opened_later(self):
         sources = [HERE / "builds/library.cu", HERE / "builds/scaled.cu"]
         library = self.build(

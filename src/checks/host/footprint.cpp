@@ -78,7 +78,9 @@ class FootprintObserver::Watcher final : public engine::BlockObserver {
     Use*& last = last_use_[access.site->index];
     if (last != nullptr && last->serial == access.allocation->serial && last->writes == writes) return *last;
     Use fresh{access.allocation, writes, {}, strength_of(access), access.site};
-    fresh.early = !owner_.early_sites_.empty() && owner_.early_sites_[access.site->index];
+    // CUB's merge sort reads its partitions before it waits, which is not for its user to mend.
+    fresh.early = !owner_.early_sites_.empty() && owner_.early_sites_[access.site->index] &&
+                  (access.site->has_user_line || !access.site->in_library());
     const Key key(fresh);
     const auto known = uses_.find(key);
     const bool is_current = known != uses_.end() && known->second.serial == fresh.serial;

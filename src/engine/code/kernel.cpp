@@ -21,7 +21,7 @@ std::vector<report::Location> Site::user_lines() const {
 }
 
 bool Site::in_library() const {
-  if (instruction->source < 0) return false;
+  if (instruction->source < 0) return function->name.starts_with("_ZN3cub") || function->name.starts_with("_ZN6thrust");
   const auto file = module->files.find(module->lines[instruction->source].file);
   return file != module->files.end() && report::is_library_file(file->second);
 }

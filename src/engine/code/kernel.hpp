@@ -80,7 +80,8 @@ struct Site {
   // The lines of the user's own source that it comes from, innermost first; empty inside a library's function.
   std::vector<report::Location> user_lines() const;
   bool has_user_line = false;
-  // Whether it was written in a header of the toolkit, inlined or not.
+  // Whether it was written in a header of the toolkit, inlined or not. Without lines, only the functions of CUB and
+  // Thrust can be told, by their names.
   bool in_library() const;
 
   Facts facts;
