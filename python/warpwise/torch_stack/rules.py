@@ -106,7 +106,7 @@ WIDENED = frozenset(
 ) - {"_int_mm", "_scaled_mm"}
 
 # The CPU's kernels for these lose many more digits than a GPU's, in floats too.
-REDUCTIONS = ("linalg_vector_norm", "norm", "_foreach_norm", "nll_loss_forward", "nll_loss2d_forward", "prod")
+REDUCTIONS = ("linalg_vector_norm", "norm", "nll_loss_forward", "nll_loss2d_forward", "prod")
 
 
 def is_ignored(operator: str, argument: str, arguments: dict[str, Any]) -> bool:

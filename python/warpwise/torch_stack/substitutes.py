@@ -73,6 +73,11 @@ def reduction(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
     return (in_float_if_needed if names_type else in_double)(kernel, *args, **kwargs)
 
 
+def reduction_of_each(kernel: Kernel, tensors: Any, *args: Any, **kwargs: Any) -> Any:
+    """They may differ in type, and each result has that of its own tensor."""
+    return [reduction(kernel, [tensor], *args, **kwargs)[0] for tensor in tensors]
+
+
 def index_put(kernel: Kernel, target: Any, indices: Any, values: Any, accumulate: bool = False, *rest: Any) -> Any:
     return (in_float if accumulate else in_float_if_needed)(kernel, target, indices, values, accumulate, *rest)
 
@@ -114,6 +119,7 @@ ADAPTED: dict[str, Kernel] = {
     **dict.fromkeys(("_softmax_backward_data", "_log_softmax_backward_data"), softmax_backward),
     **dict.fromkeys(rules.WIDENED, in_float),
     **dict.fromkeys(rules.REDUCTIONS, reduction),
+    "_foreach_norm": reduction_of_each,
     "_index_put_impl_": index_put,
     "native_layer_norm": layer_norm,
     "histc": histogram,

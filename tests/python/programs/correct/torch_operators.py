@@ -92,6 +92,7 @@ rows = torch.zeros(4096, device="cuda", dtype=torch.int64)
 for looked_up in (F.embedding(rows, table), table[rows]):
     assert torch.autograd.grad(looked_up.sum(), table)[0].tolist() == [[4096, 4096]]
 assert F.nll_loss(table[rows], rows, reduction="sum").item() == -4096
+same_on_both(lambda x: torch._foreach_norm([x.bfloat16(), x, x.double()]), torch.ones(4))
 noise = torch.randn(100000, 4)
 for function in (torch.norm, lambda x: x.log_softmax(0).exp().sum()):
     torch.testing.assert_close(function(noise.cuda()).item(), function(noise.double()).item(), rtol=5e-7, atol=0)
