@@ -221,7 +221,7 @@ struct Code {
   std::vector<Step> steps;        // Parallel to Kernel::basic_blocks.
   std::vector<Routine> routines;  // The first is the kernel.
   std::map<uint64_t, uint32_t> routine_at;
-  std::vector<LocalObject> local_objects;
+  std::vector<LocalObject> local_objects{LocalObject{}};  // The first stands for the whole stack.
   std::vector<Pointer> pointers;
   // The steps that can run repeatedly, and through which a thread can learn what another block or the host has written.
   std::vector<uint32_t> listening_steps;

@@ -45,8 +45,10 @@ inline Bounds find_bounds(const Op& op, const Warp& warp, Space space, uint64_t&
   }
   if (space == Space::kLocal) {
     const uint32_t number = local_object(address), frame = local_frame(address);
-    if (address >> 32 == 0 && block.stack_bytes != 0)
-      return {warp.stacks.get(), {space, nullptr, 0, block.stack_bytes}, (frame << kLocalFrameShift) + kLocalBias};
+    if (number == 0 && block.stack_bytes != 0) {
+      const uint64_t bottom = (address >> kLocalFrameShift << kLocalFrameShift) + kLocalBias;
+      return {warp.stacks.get(), {space, nullptr, 0, block.stack_bytes}, bottom};
+    }
     if (window_of(address) != space || number >= block.code.local_objects.size()) return {nullptr, {space}};
     const LocalObject& object = block.code.local_objects[number];
     const uint64_t offset = frame + object.begin;

@@ -64,12 +64,14 @@ void mov(Decoder& d) {
   for (size_t at = 0; at < to.size(); ++at) d.copy(to[at], from[at]);
 }
 
-// Only shared addresses differ from generic ones.
+// Only shared addresses differ from generic ones, and local ones that were cut to 32 bits.
 void cvta(Decoder& d) {
   const bool from_generic = d.take("to");
   const Space space = d.take_space();
   const Type type = d.take_type();
   const Reg to = d.output(0, type), from = d.input(1, type);
+  if (space == Space::kLocal && !from_generic && type.bits == 64)
+    return combine_bits(d, 1, to, from, d.constant(kLocalWindow - kLocalBias, 64));
   if (space != Space::kShared) {
     d.copy(to, from);
     return;

@@ -9,7 +9,7 @@
 //   function   0011 ...
 //   local      01 object:18 frame:20 frame + offset + bias:24
 //
-// Triton keeps only the low 32 bits of a local address. Those still say where in the stack it points.
+// Triton keeps only the low 32 bits of a local address. Those still say where it points in object 0, the whole stack.
 #pragma once
 
 #include <cstdint>
